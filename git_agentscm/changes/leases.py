@@ -92,7 +92,7 @@ def give_up(ctx: Context, test: Callable[[], LeaseTest], heir: str | None = None
         if ctx.planning or not chosen:
             return chosen
         generations = {lease.generation for lease in chosen}
-        return authority.change(ctx.actor, lambda editor: editor.give_up(generations, heir))[1]
+        return authority.change(ctx.actor, lambda editor: editor.give_up(generations, heir))
     except Error as error:
         done, verb = ("handed over", "handoff") if heir else ("released", "release")
         again = command_line("lease", verb)

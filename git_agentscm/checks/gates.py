@@ -1,6 +1,5 @@
 """Whether a tree has the evidence that its target asks for."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 from git_agentscm.checks import rules, target
@@ -75,9 +74,9 @@ def evaluate(
     repo = ctx.repo
     governing, source = target.governing(repo, aim, tree)
     judge, gates = Judge(repo, lambda: governing.gates.signers, notes), []
+    where = ["--rev", rev] if rev else []
     for name, found in each(judge, governing, tree).items():
-        check, least = governing.checks.get(name), governing.gates.least(name)
-        basis, where = found.basis.record if found.basis else None, ["--rev", rev] if rev else []
+        check, least, basis = governing.checks.get(name), governing.gates.least(name), found.basis
         overrides = [r for r, _ in judge.notes.on(tree) if r.kind == "override" and r.name == name]
         if found.state == "passed":
             action = None
@@ -86,16 +85,19 @@ def evaluate(
         else:
             own = rules.read(repo).checks.get(name) if source else check
             other = ["--policy", source.name] if source and (not own or own.recipe != check.recipe) else []
-            action = _verify(name, found, least, [*where, *other])
+            partial = basis and (basis.record.coverage == "partial" or basis.record.extra_files)
+            fresh = ["--rev", "HEAD"] if partial and not rev else []
+            sign = ["--sign"] if least == "signed" else []
+            action = command_line("verify", name, *where, *other, *fresh, *sign)
         gates.append(
             Gate(
                 name=name,
                 state=found.state,
                 required=least,
-                record=basis.id if basis else None,
-                assurance=judge.assurance(found.basis) if found.basis else None,
-                by=(judge.signer(found.basis) or found.basis.record.by) if found.basis else None,
-                reused=("same_tree" if basis.tree == tree else "same_inputs") if basis else None,
+                record=basis.record.id if basis else None,
+                assurance=judge.assurance(basis) if basis else None,
+                by=(judge.signer(basis) or basis.record.by) if basis else None,
+                reused=("same_tree" if basis.record.tree == tree else "same_inputs") if basis else None,
                 earlier_failures=found.earlier_failures,
                 override=overrides[-1].summary if overrides else None,
                 next_action=action,
@@ -117,18 +119,6 @@ def each(judge: Judge, policy: Rules, tree: str) -> dict[str, CheckStatus]:
     return {
         name: judge.status(name, policy.checks.get(name), tree, gates.least(name)) for name in gates.checks
     }
-
-
-def _verify(name: str, found: CheckStatus, least: Assurance, options: Sequence[str]) -> str:
-    basis = found.basis.record if found.basis else None
-    partial = basis and (basis.coverage == "partial" or basis.extra_files) and "--rev" not in options
-    return command_line(
-        "verify",
-        name,
-        *options,
-        *(["--rev", "HEAD"] if partial else []),
-        *(["--sign"] if least == "signed" else []),
-    )
 
 
 def explained(gate: Gate) -> str:

@@ -63,11 +63,9 @@ class Judge:
         return RANKS[self.assurance(stored)]
 
     def inputs(self, check: Check | None, tree: str) -> str | None:
-        return (
-            self.digests.digest(check.inputs, tree)
-            if check and check.inputs and self.repo.objects.info(tree)
-            else None
-        )
+        if check and check.inputs and self.repo.objects.info(tree):
+            return self.digests.digest(check.inputs, tree)
+        return None
 
     def elsewhere(self, name: str, check: Check | None, tree: str) -> list[StoredEvidence]:
         """The check's runs, and reported failures, on other trees with the same declared inputs."""

@@ -5,9 +5,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import Annotated
-
-from pydantic import Field
 
 from git_agentscm.checks.record import Evidence, StoredEvidence, encoded
 from git_agentscm.git import refs, trees
@@ -21,8 +18,10 @@ _OID = r"[0-9a-f]{40}(?:[0-9a-f]{24})?"
 
 
 class Malformed(Model):
+    """`line` is its number in the note."""
+
     tree: Oid
-    line: Annotated[int, Field(description="Its number in the note.")]
+    line: int
     problem: str
 
 

@@ -102,3 +102,9 @@ def parse(model: type[TableT], data: dict[str, Any], owner: str | None = None) -
 
 def read(repo: Repository, tree: str | None = None, owner: str | None = None) -> Rules:
     return parse(Rules, policy.read(repo, tree, owner), owner)
+
+
+def in_use(repo: Repository, tree: str | None) -> Rules:
+    """The working tree's, or if that declares no check, those of `tree`."""
+    own = read(repo)
+    return read(repo, tree) if tree and not own.checks else own

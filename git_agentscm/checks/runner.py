@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 from git_agentscm.checks import outputs, record
 from git_agentscm.checks.judge import Judge
@@ -153,11 +154,8 @@ class Runner:
     def needs_checkout(self, job: Job) -> bool:
         if job.commit or job.check.isolated:
             return True
-        if (
-            job.is_gate
-            and not self.snapshot.dirty_submodules
-            and self.snapshot.differs_from_a_checkout(self.repo)
-        ):
+        can_move = job.is_gate and not self.snapshot.dirty_submodules
+        if can_move and self.snapshot.differs_from_a_checkout(self.repo):
             self._moved.add(job.name)
         return job.name in self._moved
 
@@ -202,17 +200,16 @@ class Runner:
 
     def finish(self, job: Job, start: Evidence, ran: Execution, *, last: bool) -> CheckRun:
         ended = ran.ended
-        facts = {
-            "outcome": ran.outcome,
-            "result": ran.result,
-            "seconds": round(ran.seconds, 2),
-            "exit_code": ended.code if ended.how == "exited" else None,
-            "signal": ended.code if ended.how == "signalled" else None,
-            "output": Output(digest=ended.digest, size=ended.size),
-            "overrules": start.overrules if ran.result == "passed" else [],
-            "flaky": start.flaky if ran.result == "passed" else None,
-        }
-        end = start.replacing(**facts)
+        end = start.replacing(
+            outcome=ran.outcome,
+            result=ran.result,
+            seconds=round(ran.seconds, 2),
+            exit_code=ended.code if ended.how == "exited" else None,
+            signal=ended.code if ended.how == "signalled" else None,
+            output=Output(digest=ended.digest, size=ended.size),
+            overrules=start.overrules if ran.result == "passed" else [],
+            flaky=start.flaky if ran.result == "passed" else None,
+        )
         try:
             end = record.signed(self.repo, end) if self.signs else end
         finally:
@@ -279,10 +276,8 @@ def first_to_end(running: Collection[Trial]) -> Trial:
 
 def _is_the_same_run(start: Evidence, failure: Evidence) -> bool:
     """A failure with another command or set-up, or without files that are now there, has its own reason."""
-    facts = ("recipe_digest", "setup_digest", "extra_files", "coverage")
-    return failure.result == "failed" and all(
-        getattr(start, fact) == getattr(failure, fact) for fact in facts
-    )
+    facts = attrgetter("recipe_digest", "setup_digest", "extra_files", "coverage")
+    return failure.result == "failed" and facts(start) == facts(failure)
 
 
 def _problem(job: Job, ran: Execution) -> str:

@@ -10,6 +10,7 @@ from git_agentscm.checks.rules import Rules
 from git_agentscm.git.error_details import Assurance
 
 Staleness = Literal["tree_changed", "recipe_changed"]
+STALE = {"tree_changed": "the content has changed", "recipe_changed": "the check's command has changed"}
 
 
 class Artifact(Output):
@@ -34,6 +35,11 @@ class EvidenceView(Facts):
     signature: Literal["none", "verified", "unverified"]
     signer: str | None
     output: Artifact | None
+
+    @property
+    def ending(self) -> str:
+        code = {"exited": f" with {self.exit_code}", "signalled": f" with {self.signal}"}
+        return self.outcome + code.get(self.outcome, "")
 
 
 def of(judge: Judge, stored: StoredEvidence, rules: Rules, tree: str | None) -> EvidenceView:

@@ -55,19 +55,9 @@ def run(ctx: Context, args: TrustArguments) -> Write[TrustResult]:
     answers = {rule.run: name for each in policies for name, rule in each.rules.items() if rule.run}
     commands += [CheckCommand(patch="", name=f"resolve.{name}", run=run) for run, name in answers.items()]
     waiting = [each for each in commands if not trust.is_trusted(repo, each.run)]
-
-    def apply() -> TrustResult:
-        trust.grant(repo, (command.run for command in waiting if args.confirmed))
-        return TrustResult(commands=waiting, accepted=args.confirmed)
-
-    writes = ["config agentscm.*.trusted"] if waiting else []
-    return Write(
-        lambda: (
-            TrustResult(commands=waiting, accepted=False),
-            Effects(writes=writes, requires_confirmation=True),
-        ),
-        apply,
-    )
+    outcome = TrustResult(commands=waiting, accepted=args.confirmed and not ctx.planning)
+    effects = Effects(writes=["config agentscm.*.trusted"] if waiting else [], requires_confirmation=True)
+    return Write.of(outcome, effects, lambda: trust.grant(repo, (e.run for e in waiting if args.confirmed)))
 
 
 def show(out: Terminal, result: TrustResult) -> lists.Hints:

@@ -78,28 +78,22 @@ def run(ctx: Context, args: VerifyArguments) -> Write[Verified]:
 
         onto, rev = rebuilding.merged(ctx, revisions.commit(repo, rev, "rev"), args.onto)
         args = args.replacing(policy=args.policy or onto)
-    spots = (
-        _each(ctx, args.each) if args.each else [(revisions.commit(repo, rev, "rev"), None)] if rev else []
+    places: Sequence[tuple[str | None, str | None]] = (
+        _each(ctx, args.each) if args.each else [(rev and revisions.commit(repo, rev, "rev"), None)]
     )
-    checks, gated = _checks(repo, args, spots[-1][0] if spots else None)
+    checks, gated = _checks(repo, args, places[-1][0])
     runner = Runner(ctx, branch, force=args.force, sign=args.sign)
-    places: Sequence[tuple[str | None, str | None]] = [*spots] or [(None, None)]
     order = [(commit, label, name) for commit, label in places for name in checks]
 
     def job(commit: str | None, label: str | None, name: str) -> Job:
-        return Job(
-            name,
-            checks[name],
-            commits.tree_of(repo, commit) if commit else runner.snapshot.tree,
-            commit,
-            label,
-            is_gate=name in gated,
-        )
+        tree = commits.tree_of(repo, commit) if commit else runner.snapshot.tree
+        return Job(name, checks[name], tree, commit, label, is_gate=name in gated)
 
     def plan() -> Planned[Verified]:
         runs = [runner.reusable(each) or each.skipped() for each in (job(*spot) for spot in order)]
-        outcome = Verified(checks=runs)
-        return outcome, Effects(writes=[EVIDENCE] if any(not run.cached for run in runs) else [])
+        return Verified(checks=runs), Effects(
+            writes=[EVIDENCE] if any(not run.cached for run in runs) else []
+        )
 
     def apply() -> Verified:
         waiting, runs = order[::-1], dict[tuple[str | None, str], CheckRun]()
@@ -128,8 +122,8 @@ def _checks(repo: Repository, args: VerifyArguments, tip: str | None) -> tuple[d
     """With the names of the gates. Early commits of a range need not have the policy yet."""
     if args.policy:
         chosen = rules.read(repo, revisions.commit(repo, args.policy, "policy"), args.policy)
-    elif not (chosen := rules.read(repo)).checks and tip:
-        chosen = rules.read(repo, tip)
+    else:
+        chosen = rules.in_use(repo, tip)
     declared = chosen.checks
     if not declared:
         example = 'for example: [checks.test], and below it: run = "make test"'

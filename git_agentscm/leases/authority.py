@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from git_agentscm.core.actor import Actor
 from git_agentscm.git import refs, remotes
@@ -10,7 +10,7 @@ from git_agentscm.git.errors import Error, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.leases import table
 from git_agentscm.leases.rules import LeaseEditor
-from git_agentscm.leases.table import Lease, LeaseTable
+from git_agentscm.leases.table import LeaseTable
 from git_agentscm.store import push, retry
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.push import Parcel
@@ -18,6 +18,8 @@ from git_agentscm.store.remote import Remote
 
 REF = f"{PREFIX}/leases"
 SETTING = "agentscm.leaseRemote"
+
+T = TypeVar("T")
 
 
 class StoredTable(NamedTuple):
@@ -49,18 +51,16 @@ class LeaseAuthority:
         ref, commit = remote.name_of(REF), remote.value(REF)
         return StoredTable(ref, commit, table.read(self.repo, commit, f"{ref} on {self.remote}"), remote)
 
-    def change(
-        self, actor: Actor, edit: Callable[[LeaseEditor], list[Lease]]
-    ) -> tuple[LeaseEditor, list[Lease]]:
+    def change(self, actor: Actor, edit: Callable[[LeaseEditor], T]) -> T:
         """Apply `edit` to the newest table and store that, starting again whenever someone else was first."""
 
-        def attempt() -> tuple[LeaseEditor, list[Lease]]:
+        def attempt() -> T:
             reading = self.read()
             editor = LeaseEditor(self.repo, reading.table, actor)
-            leases = edit(editor)
+            outcome = edit(editor)
             if editor.table != reading.table:
                 self._store(reading, table.write(self.repo, editor.table))
-            return editor, leases
+            return outcome
 
         return retry.until_won(attempt)
 

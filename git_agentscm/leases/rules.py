@@ -54,16 +54,11 @@ class LeaseEditor:
             if (lease.holder, lease.paths, lease.automatic) == (self._actor.name, paths, automatic):
                 again = lease._replace(reason=reason or lease.reason, ttl=ttl, expires_at=self._end(ttl))
                 return self._update([again._replace(branch=branch)])
-        return [self._grant(self._actor.name, paths, reason, ttl, automatic=automatic, branch=branch)]
+        return [self._grant(self._actor.name, paths, reason, ttl, branch, automatic=automatic)]
 
     def take_in(self, others: Sequence[Lease]) -> list[Lease]:
         """Grant leases of another table anew, each to its holder, unless someone else here has a path."""
-        taken = []
-        for lease in others:
-            if all(held.holder == lease.holder for held in self.on(lease.paths)):
-                taken.append(new := lease._replace(generation=self.table.generation + 1))
-                self.table = self.table._replace(generation=new.generation, leases=[*self.table.leases, new])
-        return taken
+        return [self._add(e) for e in others if all(held.holder == e.holder for held in self.on(e.paths))]
 
     def renew(self, paths: Sequence[str], generation: int | None, ttl: int | None) -> list[Lease]:
         chosen = {lease.generation for lease in self._require(paths, generation)}
@@ -76,11 +71,9 @@ class LeaseEditor:
         """`forced_by` is the reason for ending other people's leases on `paths` too."""
         own = self._require(paths, generation) if generation else self._select(paths, None)
         self._refuse_part(own, paths)
-        ended = (
-            self._displace(paths, "break", "", forced_by or "", force=bool(forced_by))
-            if forced_by or not own
-            else []
-        )
+        ended = []
+        if forced_by or not own:
+            ended = self._displace(paths, "break", "", forced_by or "", force=bool(forced_by))
         self._remove(own)
         return own + ended
 
@@ -91,11 +84,7 @@ class LeaseEditor:
     def give_up(self, generations: Collection[int], heir: str | None) -> list[Lease]:
         """Whoever holds them. An heir gets new generations, so that the old holders are fenced."""
         ended = self.release_where(lambda lease: lease.generation in generations)
-        if not heir:
-            return ended
-        for lease in ended:
-            self._record("handoff", lease, heir, "")
-        return [self._grant(heir, e.paths, e.reason, e.ttl, branch=e.branch) for e in ended]
+        return [self._hand_over(lease, heir, "", None) for lease in ended] if heir else ended
 
     def bequeath(self, wanted: Callable[[Lease], bool], heir: str) -> list[Lease]:
         """For an agent that has ended, whose work goes on under another name."""
@@ -112,9 +101,11 @@ class LeaseEditor:
         self._refuse_part(overlapping := self.on(given), given)
         self._remove(overlapping)
         distinct = {tuple(lease.paths): lease for lease in own}.values()
-        for lease in distinct:
-            self._record("handoff", lease, to, reason)
-        return [self._grant(to, e.paths, reason or e.reason, ttl or e.ttl, branch=e.branch) for e in distinct]
+        return [self._hand_over(lease, to, reason, ttl) for lease in distinct]
+
+    def _hand_over(self, lease: Lease, to: str, reason: str, ttl: int | None) -> Lease:
+        self._record("handoff", lease, to, reason)
+        return self._grant(to, lease.paths, reason or lease.reason, ttl or lease.ttl, lease.branch)
 
     def _select(self, paths: Sequence[str], generation: int | None) -> list[Lease]:
         found = self.on(paths) if paths else self.table.leases
@@ -137,17 +128,14 @@ class LeaseEditor:
             and generation in (None, event.generation)
             and any(map(asked.overlaps, event.paths))
         ]
-        what = (f" of generation {generation}" if generation else "") + (
-            f" on {', '.join(missing)}" if missing else ""
+        which = f" of generation {generation}" if generation else ""
+        why = (
+            _story(losses[-1]) if losses else "it has expired, was released, or was taken under another name"
         )
         raise Error(
             "lease_lost",
-            f"{name} holds no lease{what}",
-            causes=[
-                _story(losses[-1])
-                if losses
-                else "it has expired, was released, or was taken under another name"
-            ],
+            f"{name} holds no lease{which}" + (f" on {', '.join(missing)}" if missing else ""),
+            causes=[why],
             details=_details(self.rivals(missing)),
             suggest=command_line("lease", "list"),
         )
@@ -177,30 +165,16 @@ class LeaseEditor:
         return rivals
 
     def _grant(
-        self,
-        holder: str,
-        paths: list[str],
-        reason: str,
-        ttl: int,
-        *,
-        automatic: bool = False,
-        branch: str = "",
+        self, holder: str, paths: list[str], reason: str, ttl: int, branch: str, *, automatic: bool = False
     ) -> Lease:
-        generation, worktree = self.table.generation + 1, self._actor.worktree
-        lease = Lease(
-            holder,
-            paths,
-            reason,
-            generation,
-            stamp(self._now),
-            self._end(ttl),
-            ttl,
-            worktree,
-            automatic,
-            branch,
-        )
-        self.table = self.table._replace(generation=generation, leases=[*self.table.leases, lease])
-        return lease
+        begin, end, worktree = stamp(self._now), self._end(ttl), self._actor.worktree
+        return self._add(Lease(holder, paths, reason, 0, begin, end, ttl, worktree, automatic, branch))
+
+    def _add(self, lease: Lease) -> Lease:
+        """Under the next generation."""
+        new = lease._replace(generation=self.table.generation + 1)
+        self.table = self.table._replace(generation=new.generation, leases=[*self.table.leases, new])
+        return new
 
     def _update(self, leases: list[Lease]) -> list[Lease]:
         changed = {lease.generation: lease for lease in leases}
@@ -226,10 +200,9 @@ class LeaseEditor:
 
 
 def _story(event: TableEvent) -> str:
-    did = {"takeover": "took over", "break": "broke the lease on"}.get(event.kind)
-    what = (
-        f"{did} {', '.join(event.paths)}" if did else f"handed {', '.join(event.paths)} to {event.new_holder}"
-    )
+    paths = ", ".join(event.paths)
+    did = {"takeover": f"took over {paths}", "break": f"broke the lease on {paths}"}
+    what = did.get(event.kind, f"handed {paths} to {event.new_holder}")
     return f"{event.by} {what} at {event.time}" + (f": {event.reason}" if event.reason else "")
 
 

@@ -45,7 +45,7 @@ def drive(runner: Runner, number: int, at_once: int, *, retry: bool = False) -> 
                 repo, number, lambda old: {"finished": old.finished | {steps[id(finished)]: outcome}}
             )
 
-    with runs.running(repo, number):
+    with runs.locked(repo, number):
         run = runs.change(repo, number, lambda old: afresh(runner, old, retry=retry))
         began_here = not job(runner, run, run.workflow.steps[0]).commit
         ended = threading.Event()

@@ -44,7 +44,8 @@ class Workflow(Model):
 
 
 def declared(repo: Repository, commit: str | None = None) -> dict[str, Workflow]:
-    """The working tree's, or if it has none, those of `commit`."""
+    """The working tree's, or if it has none, those of `commit`, which in a bare repository is HEAD."""
+    commit = commit or (repo.resolve("HEAD") if repo.bare else None)
     return of_policy(policy.read(repo)) or (of_policy(policy.read(repo, commit)) if commit else {})
 
 

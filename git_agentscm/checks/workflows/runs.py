@@ -2,9 +2,10 @@
 
 import fcntl
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Literal
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Literal
 
 from git_agentscm.checks.workflows.graph import Workflow, WorkflowStep
 from git_agentscm.git import refs
@@ -119,7 +120,7 @@ def create(repo: Repository, run: Run) -> Run:
     run = retry.until_won(claim)
     for old in (old for old in known[KEPT - 1 :] if not is_running(repo, old)):
         unions.update(repo, f"{REFS}{old}", "workflow", lambda _: (None, None))
-        (repo.common_dir / "agentscm" / "runs" / str(old)).unlink(missing_ok=True)
+        _lock_file(repo, old).unlink(missing_ok=True)
     return run
 
 
@@ -144,35 +145,28 @@ def _write(repo: Repository, run: Run) -> str:
     return records.write(repo, FILE, run, [run.commit], f"run {run.id}")
 
 
-@contextmanager
-def _lock(repo: Repository, number: int, mode: int) -> Iterator[bool]:
-    """The kernel lets go of it when a process dies, which is how an interrupted run is told."""
-    file = repo.common_dir / "agentscm" / "runs" / str(number)
-    if mode == fcntl.LOCK_SH and not file.exists():
-        yield True
-        return
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with file.open("r" if mode == fcntl.LOCK_SH else "a") as stream:
-        try:
-            fcntl.flock(stream, mode | fcntl.LOCK_NB)
-            free = True
-        except BlockingIOError:
-            free = False
-        yield free
+def _lock_file(repo: Repository, number: int) -> Path:
+    """The kernel lets go of a lock when its process dies, which is how an interrupted run is told."""
+    return repo.common_dir / "agentscm" / "runs" / str(number)
 
 
 def is_running(repo: Repository, number: int) -> bool:
-    with _lock(repo, number, fcntl.LOCK_SH) as free:
-        return not free
+    try:
+        with suppress(FileNotFoundError), _lock_file(repo, number).open() as stream:
+            fcntl.flock(stream, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    return False
 
 
-@contextmanager
-def running(repo: Repository, number: int) -> Iterator[None]:
+def locked(repo: Repository, number: int) -> IO[str]:
+    """The run counts as running until this is closed."""
+    (file := _lock_file(repo, number)).parent.mkdir(parents=True, exist_ok=True)
+    stream = repo.cleanup.enter_context(file.open("a"))
     for attempt in range(5):  # `is_running` holds the lock for a moment too.
-        with _lock(repo, number, fcntl.LOCK_EX) as free:
-            if free:
-                yield
-                return
+        with suppress(BlockingIOError):
+            fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return stream
         retry.back_off(attempt)
     raise still_running(number)
 

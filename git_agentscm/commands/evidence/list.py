@@ -1,13 +1,11 @@
 """List what was checked on some content."""
 
-from git_agentscm.checks import revisions, views
+from git_agentscm.checks import revisions, rules, views
 from git_agentscm.checks.judge import Judge
 from git_agentscm.checks.notes import Malformed
 from git_agentscm.checks.record import StoredEvidence
-from git_agentscm.checks.views import EvidenceView
+from git_agentscm.checks.views import STALE, EvidenceView
 from git_agentscm.commands import _revisions
-from git_agentscm.commands.evidence import _evidence
-from git_agentscm.commands.evidence._evidence import STALE
 from git_agentscm.core import lists, paging
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import EXPLORER, Route, argument, flag, option
@@ -37,7 +35,7 @@ def run(ctx: Context, args: EvidenceListArguments) -> EvidenceList:
     """Lists the records on the tree, and those on other trees whose declared inputs are the same."""
     repo = ctx.repo
     judge, tree = Judge(repo), revisions.tree(repo, _revisions.named(ctx, args.rev))
-    declared, found = _evidence.declared_rules(repo, tree), list[StoredEvidence]()
+    declared, found = rules.in_use(repo, tree), list[StoredEvidence]()
     needed = 1 << 29 if args.cursor else args.limit
     if args.all:
         # A run is two commits.
@@ -85,17 +83,15 @@ def show(out: Terminal, result: EvidenceList) -> lists.Hints:
 
 
 def _remarks(record: EvidenceView, tree: str) -> str:
+    summary = (record.summary or "").partition("\n")[0][:80]
+    stale = record.stale_because and f"stale: {STALE[record.stale_because]}"
     remarks = [
-        "override" if record.kind == "override" else None,
-        record.summary.partition("\n")[0][:80]
-        if record.summary
-        else record.result != "passed" and _evidence.outcome(record),
+        record.kind == "override" and "override",
+        summary or (record.result != "passed" and record.ending),
         f"by {record.signer or record.by}",
         record.signature == "unverified" and "signature not verified",
         record.coverage == "partial" and "partial",
-        f"stale: {STALE[record.stale_because]}"
-        if record.stale_because
-        else record.tree != tree and "same inputs",
+        stale or (record.tree != tree and "same inputs"),
     ]
     return "; ".join(remark for remark in remarks if remark)
 

@@ -2,13 +2,12 @@
 
 from typing import Literal
 
-from git_agentscm.checks import revisions, views
+from git_agentscm.checks import revisions, rules, views
 from git_agentscm.checks.judge import Judge
 from git_agentscm.checks.notes import REF
 from git_agentscm.checks.record import encoded, reported
 from git_agentscm.checks.views import EvidenceView
 from git_agentscm.commands import _revisions
-from git_agentscm.commands.evidence import _evidence
 from git_agentscm.core.command import Acting, Context, Effects, Write
 from git_agentscm.core.declarations import argument, option
 from git_agentscm.core.terminal import Terminal
@@ -40,7 +39,7 @@ def run(ctx: Context, args: RecordArguments) -> Write[Recorded]:
     judge, tree = Judge(repo), revisions.tree(repo, rev)
     if not repo.objects.info(tree):
         raise invalid("rev", f"this clone has no commit or tree {args.rev}")
-    declared = _evidence.declared_rules(repo, tree)
+    declared = rules.in_use(repo, tree)
     check = declared.checks.get(args.name)
     if (known := [*declared.checks, *declared.gates.checks]) and args.name not in known:
         ctx.notice("nothing_matched", f"The policy has no check or gate called {args.name}.")

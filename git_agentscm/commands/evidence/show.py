@@ -1,10 +1,8 @@
 """Show one record, and its output."""
 
-from git_agentscm.checks import outputs, revisions, views
+from git_agentscm.checks import outputs, revisions, rules, views
 from git_agentscm.checks.judge import Judge
-from git_agentscm.checks.views import EvidenceView
-from git_agentscm.commands.evidence import _evidence
-from git_agentscm.commands.evidence._evidence import STALE
+from git_agentscm.checks.views import STALE, EvidenceView
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import argument, flag
@@ -29,7 +27,7 @@ def run(ctx: Context, args: EvidenceShowArguments) -> EvidenceShown:
     """Whether it is current or stale is said of the working tree."""
     repo = ctx.repo
     judge, tree = Judge(repo), revisions.tree(repo, None)
-    declared = _evidence.declared_rules(repo, tree)
+    declared = rules.in_use(repo, tree)
     near = [*judge.elsewhere(args.id, declared.checks.get(args.id), tree), *judge.notes.on(tree)]
     if not (found := [each for each in near if args.id in (each.record.name, each.record.id)]):
         trees = (other for other in judge.notes.annotated() if other[:8] == args.id[:8])
@@ -46,32 +44,19 @@ def show(out: Terminal, result: EvidenceShown) -> None:
     out.line(
         ("bold", record.name), " ", lists.state(record.result), f" on tree {record.tree[:10]} ({record.id})"
     )
-    signature = {
-        "none": "",
-        "verified": f" by {record.signer}",
-        "unverified": "; its signature does not verify",
-    }
-    kept = {
-        "available": "in this clone",
-        "truncated": "its end is in this clone",
-        "unavailable": "not in this clone",
-    }
-    facts = {
-        "kind": record.kind,
-        "outcome": _evidence.outcome(record)
-        + (f", after {record.seconds} s" if record.seconds is not None else ""),
-        "applies": f"no, stale: {STALE[record.stale_because]}"
-        if record.stale_because
-        else "yes, it is current",
-        "coverage": record.coverage,
-        "assurance": record.assurance + signature[record.signature],
-        "by": f"{record.by} at {record.started_at}" + (f", on {record.branch}" if record.branch else ""),
-        "summary": record.summary,
-    }
+    signature = {"verified": f" by {record.signer}", "unverified": "; its signature does not verify"}
+    kept = {"available": "in this clone", "truncated": "its end is in this clone"}
+    stale = record.stale_because
+    out.text("kind", record.kind)
+    out.text("outcome", record.ending + (f", after {record.seconds} s" if record.seconds is not None else ""))
+    out.text("applies", f"no, stale: {STALE[stale]}" if stale else "yes, it is current")
+    out.text("coverage", record.coverage)
+    out.text("assurance", record.assurance + signature.get(record.signature, ""))
+    out.text("by", f"{record.by} at {record.started_at}" + (f", on {record.branch}" if record.branch else ""))
+    out.text("summary", record.summary)
     if record.output:
-        facts["output"] = f"{count(record.output.size, 'byte')}, {kept[record.output.availability]}"
-    for label, text in facts.items():
-        out.text(label, text)
+        where = kept.get(record.output.availability, "not in this clone")
+        out.text("output", f"{count(record.output.size, 'byte')}, {where}")
     if result.output:
         out.gap()
         for row in lists.output_rows(result.output):

@@ -86,17 +86,18 @@ def change(
     """With `waits`, the holder of a lease that is in the way is told who waits for it."""
     me, authority = ctx.actor, LeaseAuthority(ctx.repo, args.remote)
 
+    def outcome(editor: LeaseEditor) -> Leases:
+        return leases_view(me, authority, edit(editor), editor.recorded)
+
     def plan() -> Planned[Leases]:
         reading = authority.read()
-        editor = LeaseEditor(ctx.repo, reading.table, me)
-        facts = leases_view(me, authority, edit(editor), editor.recorded)
+        facts = outcome(editor := LeaseEditor(ctx.repo, reading.table, me))
         where = [reading.ref + (f" on {authority.remote}" if authority.remote else "")]
-        writes = where if editor.table != reading.table else []
-        return facts, Effects(reads=where, writes=writes)
+        return facts, Effects(reads=where, writes=where if editor.table != reading.table else [])
 
     def apply() -> Leases:
         try:
-            editor, leases = authority.change(me, edit)
+            return authority.change(me, outcome)
         except Error as error:
             if waits and isinstance(error.details, LeaseDetails):
                 from git_agentscm.changes.inbox import letters
@@ -104,7 +105,6 @@ def change(
                 waiting = [letters.of_waiting(e.holder, e.paths, e.expires_at) for e in error.details.leases]
                 letters.post(ctx.repo, me.name, waiting, shared=bool(authority.remote))
             raise
-        return leases_view(me, authority, leases, editor.recorded)
 
     return Write(plan, apply)
 
@@ -112,20 +112,9 @@ def change(
 def leases_view(
     me: actor.Actor, authority: LeaseAuthority, leases: list[Lease], events: list[TableEvent]
 ) -> Leases:
-    return Leases(
-        identity=me.name,
-        remote=authority.remote,
-        leases=[
-            LeaseView.model_validate(
-                lease._asdict() | {"branch": lease.branch or None, "mine": lease.belongs_to(me)}
-            )
-            for lease in leases
-        ],
-        events=[
-            LeaseEvent.model_validate(event._asdict() | {"new_holder": event.new_holder or None})
-            for event in events
-        ],
-    )
+    held = [LeaseView(**e._asdict() | {"branch": e.branch or None}, mine=e.belongs_to(me)) for e in leases]
+    told = [LeaseEvent(**e._asdict() | {"new_holder": e.new_holder or None}) for e in events]
+    return Leases(identity=me.name, remote=authority.remote, leases=held, events=told)
 
 
 def ttl(text: str) -> int:

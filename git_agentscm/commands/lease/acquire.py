@@ -9,8 +9,6 @@ from git_agentscm.core.declarations import Tool, flag, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.leases import scope
-from git_agentscm.leases.rules import LeaseEditor
-from git_agentscm.leases.table import Lease
 
 
 class AcquireArguments(LeaseArguments):
@@ -28,11 +26,9 @@ def run(ctx: Context, args: AcquireArguments) -> Write[Leases]:
     ttl = _leases.ttl(args.ttl)
     reason = _leases.reason(args.reason, args.force)
     branch = refs.current_branch(ctx.repo) or ""
-
-    def edit(editor: LeaseEditor) -> list[Lease]:
-        return editor.acquire(paths, reason, ttl, force=args.force, branch=branch)
-
-    return _leases.change(ctx, args, edit, waits=True)
+    return _leases.change(
+        ctx, args, lambda it: it.acquire(paths, reason, ttl, force=args.force, branch=branch), waits=True
+    )
 
 
 def show(out: Terminal, result: Leases) -> None:

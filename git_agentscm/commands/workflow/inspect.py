@@ -19,8 +19,7 @@ class Inspection(Workflow):
 
 def run(ctx: Context, args: InspectArguments) -> Inspection:
     """Runs nothing."""
-    repo = ctx.repo
-    return Inspection(**dict(graph.named(repo, args.name, repo.resolve("HEAD") if repo.bare else None)))
+    return Inspection(**dict(graph.named(ctx.repo, args.name)))
 
 
 def show(out: Terminal, result: Inspection) -> None:

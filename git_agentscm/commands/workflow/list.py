@@ -46,7 +46,7 @@ def run(ctx: Context, args: WorkflowListArguments) -> WorkflowList:
     found = list(islice(filter(matches, read), _PAGE + 1))
     stopped = numbers[_SEARCHED - 1] if numbers[_SEARCHED:] and not found[_PAGE:] else None
     return WorkflowList(
-        workflows=list(graph.declared(repo, repo.resolve("HEAD") if repo.bare else None).values()),
+        workflows=list(graph.declared(repo).values()),
         runs=found[:_PAGE],
         next_cursor=found[_PAGE - 1].run_id if found[_PAGE:] else stopped,
         searched_to=stopped,

@@ -32,7 +32,7 @@ def edit(repo: Repository, me: Actor, paths: list[str], *, done: bool) -> list[L
                 editor.acquire([path], "editing", TTL, automatic=True)
         return news
 
-    _, news = authority.change(me, take)
+    news = authority.change(me, take)
     for file in (file for lease in news for file in _marks(repo, me, lease, paths)):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.touch()
