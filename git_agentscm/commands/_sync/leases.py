@@ -17,7 +17,7 @@ def adopt(ctx: Context, remote: Remote) -> None:
     repo, lost = ctx.repo, list[Lease]()
     try:
         own = LeaseAuthority(repo).read().table.leases
-        _, moved = LeaseAuthority(repo, remote.name).change(
+        moved = LeaseAuthority(repo, remote.name).change(
             actor.identify(repo), lambda editor: editor.take_in(own)
         )
         lost = [lease for lease in own if lease.paths not in (each.paths for each in moved)]

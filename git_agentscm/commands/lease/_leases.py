@@ -112,9 +112,11 @@ def change(
 def leases_view(
     me: actor.Actor, authority: LeaseAuthority, leases: list[Lease], events: list[TableEvent]
 ) -> Leases:
-    held = [LeaseView(**e._asdict() | {"branch": e.branch or None}, mine=e.belongs_to(me)) for e in leases]
-    told = [LeaseEvent(**e._asdict() | {"new_holder": e.new_holder or None}) for e in events]
-    return Leases(identity=me.name, remote=authority.remote, leases=held, events=told)
+    live = [each._asdict() | {"branch": each.branch or None, "mine": each.belongs_to(me)} for each in leases]
+    told = [each._asdict() | {"new_holder": each.new_holder or None} for each in events]
+    return Leases.model_validate(
+        {"identity": me.name, "remote": authority.remote, "leases": live, "events": told}
+    )
 
 
 def ttl(text: str) -> int:

@@ -10,7 +10,7 @@ from git_agentscm.commands.publish import Override, PublishResult
 from git_agentscm.core.command import Acting, Context, Planned, Write
 from git_agentscm.core.declarations import flag, option
 from git_agentscm.core.forks.binding import PROPOSALS
-from git_agentscm.forge import connection, polling, publication_log, sharing
+from git_agentscm.forge import attempts, connection, publication_log, sharing
 from git_agentscm.forge.publication_log import Publication
 from git_agentscm.forge.records import Proposal
 from git_agentscm.git import commits, history, refs
@@ -39,14 +39,13 @@ def run(ctx: Context, args: PromoteArguments) -> Write[PublishResult]:
     """Publishes the series as it was proposed, from any clone, provided that the remote's branch is where it
     was then. The gates must be satisfied, and the request must not be closed; its approvals are not read.
     """
-    me = ctx.me
     stored = proposed.as_the_fork(ctx.repo, current.require(ctx.repo))
-    draft, found = _as_proposed(ctx, stored, me, args.expect, append=args.append)
+    draft, found = _as_proposed(ctx, stored, args.expect, append=args.append)
     pushing = publish.carry_out(ctx, draft, args.override, promoting=True)
 
     def apply() -> PublishResult:
         result = pushing.apply()
-        _conclude(ctx, me, found, result.remote, result.head)
+        _conclude(ctx, found, result.remote, result.head)
         return result
 
     def plan() -> Planned[PublishResult]:
@@ -57,7 +56,7 @@ def run(ctx: Context, args: PromoteArguments) -> Write[PublishResult]:
 
 
 def _as_proposed(
-    ctx: Context, stored: StoredSeries, me: str, expected: str | None, *, append: bool
+    ctx: Context, stored: StoredSeries, expected: str | None, *, append: bool
 ) -> tuple[PendingPush, Publication]:
     """The push that was proposed, under the leases that it had then. This clone's own series is not
     sent.
@@ -68,7 +67,7 @@ def _as_proposed(
     own = refs.HEADS + PROPOSALS + stored.record.branch
     there.fetch(branch_ref, stored.record.ref, publication_log.REF)
     listed = there.listed
-    found, proposal = _open_one(ctx, stored, remote, me)
+    found, proposal = _open_one(ctx, stored, remote)
     head, actual = found.manifest.head, listed.get(branch_ref)
     if expected and not head.startswith(expected):
         raise unmet(f"the proposal is now {head[:12]}", command_line("pr", "status"))
@@ -140,41 +139,37 @@ def _refuse_unproposed(ctx: Context, ours: Current, series: Series) -> None:
         raise unmet(problem, command_line("publish", "--propose"))
 
 
-def _open_one(ctx: Context, stored: StoredSeries, remote: str, me: str) -> tuple[Publication, Proposal]:
+def _open_one(ctx: Context, stored: StoredSeries, remote: str) -> tuple[Publication, Proposal]:
     """One that was closed on the forge has been turned down."""
     every = sharing.take_in(ctx, remote).publications.values()
-    ours = [
-        p
-        for p in every
-        if p.request and p.manifest.proposal and p.manifest.proposal.series == stored.record.id
-    ]
+    proposals = ((each, each.manifest.proposal) for each in every if each.request)
+    ours = [each for each, proposal in proposals if proposal and proposal.series == stored.record.id]
     if not ours or ours[-1].state == "promoted":
         raise not_found("the series has no open proposal", command_line("publish", "--propose"))
     found = ours[-1]
     if not ctx.planning:
         forge = connection.connect(ctx.repo, _requests.site_of(ctx, found), writing=False)
-        found = polling.observe(ctx, me, forge, found)[0]
+        found = attempts.observe(ctx, forge, found)[0]
     assert found.request and found.manifest.proposal
     if found.state == "closed":
         raise unmet(f"the proposal, {found.request.url or found.request.number}, has been closed")
     return found, found.manifest.proposal
 
 
-def _conclude(ctx: Context, me: str, found: Publication, remote: str, tip: str) -> None:
+def _conclude(ctx: Context, found: Publication, remote: str, tip: str) -> None:
     """The series is published whatever happens here. A forge itself sees a head that has reached the base."""
     if found.request and found.state == "open" and tip != found.manifest.head:
         try:
+            forge = connection.connect(ctx.repo, _requests.site_of(ctx, found), writing=True)
             with connection.answers():
-                connection.connect(ctx.repo, _requests.site_of(ctx, found), writing=True).close(
-                    found.request.number
-                )
+                forge.close(found.request.number)
         except Error as error:
             again = command_line("publish", "--promote")
             message = f"It is published, and its request may still be open: {error.message}."
             ctx.notice("request_not_updated", f"{message} `{again}` tries again.")
             return
     # Last, so that a promotion that was cut off can be run again.
-    publication_log.note(ctx.repo, found.id, me, kind="promoted")
+    publication_log.note(ctx, found.id, kind="promoted")
     sharing.send_if_possible(ctx, remote)
 
 

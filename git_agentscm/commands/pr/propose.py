@@ -3,7 +3,6 @@
 from git_agentscm.checks.target import Target
 from git_agentscm.commands.pr import _message, _offers, _text
 from git_agentscm.commands.pr._offers import Offered, OfferPlan
-from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Committing, Context, Intent
 from git_agentscm.core.declarations import flag, option
 from git_agentscm.core.forks.binding import PROPOSALS
@@ -83,13 +82,11 @@ def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
         made, pushed = commits.read_many(repo, [head, there])
         if (made.tree, made.parents) == (pushed.tree, pushed.parents):
             head = there  # An earlier try was cut off after its push.
-    for earlier in (
-        each.manifest for each in known.at(place) if each.state in ("open", "uncertain", "closed")
-    ):
+    for earlier in (each.manifest for each in known.at(place) if each.is_live or each.state == "closed"):
         if earlier.proposal and _says_the_same(ctx, earlier.proposal, proposal):
             head, proposal = earlier.head, earlier.proposal
     if offer and not included:
-        _refuse_loss(offer, proposal, head, actor.identify(repo, args.identity).name)
+        _refuse_loss(offer, proposal, head, ctx.me)
     onto = series.base_name or series.base[:10]
     what = f"Rebase {series.branch} onto {onto}"
     if old.base == series.base:
