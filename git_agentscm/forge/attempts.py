@@ -6,61 +6,21 @@ work.
 """
 
 import os
-from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import chain
 from typing import Literal
 
 from git_agentscm.core.command import Context
-from git_agentscm.forge import branches, connection, descriptions, publication_log, sharing, statuses
+from git_agentscm.forge import connection, descriptions, publication_log, sharing, statuses
+from git_agentscm.forge.branches import Offer
 from git_agentscm.forge.provider import Forge, Found, Unanswered
 from git_agentscm.forge.publication_log import Publication, PublicationLog
-from git_agentscm.forge.records import Manifest, Place, Purpose
-from git_agentscm.forge.site import Site
-from git_agentscm.git import refs
 from git_agentscm.git.error_details import ForgeDetails
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.text import one_line
-from git_agentscm.store.push import Parcel
 
 Action = Literal["created", "adopted", "updated", "unchanged"]
 _DUPLICATE, _CLOCKS = (409, 422), timedelta(minutes=5)
-
-
-@dataclass
-class Offer:
-    """`there` is the remote's branch now, and `replaceable` the tips, beside those of earlier publications of
-    a branch that we made up, that it may have. `words` is the author's part of the body, and `more` ours.
-    """
-
-    site: Site
-    purpose: Purpose
-    place: Place
-    manifest: Manifest
-    there: str | None
-    replaceable: list[str] = field(default_factory=list)
-    words: str | None = None
-    more: str = ""
-    retitle: bool = True
-    draft: bool = False
-    originals: list[str] = field(default_factory=list)
-
-    @property
-    def parcel(self) -> Parcel:
-        update = (refs.HEADS + self.place.branch, self.there, self.manifest.head)
-        return Parcel([update], originals=self.originals, for_review=self.purpose == "proposal")
-
-    @property
-    def keep(self) -> list[str]:
-        return [self.manifest.head, *([self.manifest.proposal.state] if self.manifest.proposal else [])]
-
-    def body(self, publication: str, earlier: str = "") -> str:
-        own = descriptions.without_ours(earlier) if self.words is None else self.words
-        return descriptions.body(own, publication, self.manifest, self.more)
-
-
-def place(site: Site, branch: str, base: str) -> Place:
-    return Place(**site._asdict(), branch=branch, base=base)
 
 
 def latest(known: PublicationLog, offer: Offer) -> Publication | None:
@@ -74,12 +34,6 @@ def latest(known: PublicationLog, offer: Offer) -> Publication | None:
         each for each, seen in ended if seen and offer.manifest.head in (each.manifest.head, seen.head_sha)
     )
     return next(same, None)
-
-
-def require_pushable(ctx: Context, known: PublicationLog, offer: Offer) -> None:
-    own = [head for each in known.at(offer.place) if offer.purpose != "branch" for head in each.heads]
-    ours = [offer.manifest.head, *offer.replaceable, *own]
-    branches.refuse_strangers(ctx.repo, offer.site.remote, offer.place.branch, offer.there, ours)
 
 
 def submit(ctx: Context, known: PublicationLog, offer: Offer) -> tuple[Publication, Action]:
@@ -99,10 +53,10 @@ def submit(ctx: Context, known: PublicationLog, offer: Offer) -> tuple[Publicati
             earlier = latest(publication_log.read(ctx), offer)
         if earlier and earlier.state != "open":
             return earlier, "unchanged"
-        require_pushable(ctx, known, offer)
+        offer.require_pushable(repo, known)
         with connection.answers():
             forge.prepare()
-        branches.push(repo, site.remote, offer.parcel)
+        offer.push(repo)
         result, action = _update(ctx, forge, offer, earlier, found) if earlier else _open(ctx, forge, offer)
         statuses.post_for(ctx, forge, site, result, offer.manifest.head)
         return result, action

@@ -100,7 +100,7 @@ def post(
 def target(repo: Repository, site: Site, base: str) -> Target | None:
     """The base as the forge has it now; in another repository than the branch's, as last fetched."""
     if site.source == site.repository:
-        tip = branches.tips(repo, site.remote, base)[0]
+        tip = branches.tip(repo, site, base)
         return Target(f"{site.remote}/{base}", tip) if tip else None
     for remote in remotes.names(repo):
         theirs = remotes.url(repo, remote).removesuffix(".git").endswith(site.repository)
@@ -127,7 +127,7 @@ def post_for(
     wanted: dict[str, StatusVerdict | None] = dict.fromkeys(publication.heads)
     is_current = head == publication.manifest.head and publication.state == "open"
     if head and (is_current or is_green(known, site, head)):
-        branches.tips(ctx.repo, site.remote, place.branch)
+        branches.tip(ctx.repo, site, place.branch)
         wanted[head] = judge(ctx, head, aim) if ctx.repo.objects.info(head) else None
     for commit in (group.group_sha for group in groups):
         verdict = judge(ctx, commit, aim)

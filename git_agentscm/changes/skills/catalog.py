@@ -9,7 +9,7 @@ class SkillGate(Model):
     """`enforce` is `block` if work is not finished without it. `by` is who gives its evidence."""
 
     id: str
-    enforce: Literal["block", "advise"]
+    enforce: Literal["block", "advise"] = "block"
     by: Literal["author", "reviewer", "anyone"]
     asks: str
 
@@ -41,17 +41,11 @@ def skills() -> dict[str, Skill]:
         not_for="Experiments that will not be merged, and enforcement: only the forge can refuse a merge.",
         params={"require_ci": True, "require_approval": False},
         gates=[
-            SkillGate(
-                id="branch", enforce="block", by="author", asks="commit the work on a branch of its own"
-            ),
-            SkillGate(id="tests", enforce="block", by="author", asks="run the tests on the branch's tip"),
-            SkillGate(
-                id="independent_review", enforce="block", by="reviewer", asks="have another session review it"
-            ),
-            SkillGate(
-                id="findings_resolved", enforce="block", by="author", asks="resolve what the review found"
-            ),
-            SkillGate(id="ci", enforce="block", by="anyone", asks="see CI pass on the branch's tip"),
+            SkillGate(id="branch", by="author", asks="commit the work on a branch of its own"),
+            SkillGate(id="tests", by="author", asks="run the tests on the branch's tip"),
+            SkillGate(id="independent_review", by="reviewer", asks="have another session review it"),
+            SkillGate(id="findings_resolved", by="author", asks="resolve what the review found"),
+            SkillGate(id="ci", by="anyone", asks="see CI pass on the branch's tip"),
             SkillGate(id="approval", enforce="advise", by="reviewer", asks="get a maintainer's approval"),
             SkillGate(id="merge", enforce="advise", by="anyone", asks="merge it"),
         ],

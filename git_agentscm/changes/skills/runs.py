@@ -109,9 +109,8 @@ class RunOfSkill:
     @cached_property
     def _leads(self) -> list[tuple[str, str | None]]:
         changes = change.read(Context(self.repo))
-        applied = [
-            event for each in changes.history_of(self.branch) if each.work for event in each.work.applied
-        ]
+        works = (each.work for each in changes.history_of(self.branch) if each.work)
+        applied = [event for work in works for event in work.applied]
         found = [
             (e.by, e.setup.session_id if e.setup and e.setup.session_id != e.by else None) for e in applied
         ]
@@ -123,7 +122,7 @@ class RunOfSkill:
         # A merge that is only reported does not stand in for the gates that block.
         unblocked = gates[-1].assurance == "observed" or all(gate.enforce != "block" for gate in waiting)
         done = gates[-1].state == "passed" and unblocked
-        waiting = [] if done else waiting
+        first = None if done else min(waiting, key=lambda gate: gate.enforce != "block")
         return SkillRun(
             id=id_of(self.skill.id, self.branch),
             skill=self.skill.id,
@@ -132,10 +131,8 @@ class RunOfSkill:
             state="completed" if done else "open",
             gates=gates,
             records=len(self.records),
-            next_action=self._advice(min(waiting, key=lambda gate: gate.enforce != "block"))
-            if waiting
-            else None,
-            finishing_blocked=any(gate.enforce == "block" for gate in waiting),
+            next_action=self._advice(first) if first else None,
+            finishing_blocked=bool(first and first.enforce == "block"),
         )
 
     def _advice(self, gate: SkillGate) -> str:

@@ -5,9 +5,9 @@ from git_agentscm.commands.pr._offers import Offered, OfferPlan, RequestArgument
 from git_agentscm.core import markdown
 from git_agentscm.core.command import Context, Intent
 from git_agentscm.core.declarations import option
-from git_agentscm.forge import attempts, branches, descriptions, publication_log, sharing
+from git_agentscm.forge import branches, descriptions, publication_log, sharing
 from git_agentscm.forge import site as sites
-from git_agentscm.forge.attempts import Offer
+from git_agentscm.forge.branches import Offer
 from git_agentscm.forge.records import Manifest
 from git_agentscm.forge.site import Site
 from git_agentscm.git import commits, diffs, refs, remotes
@@ -53,8 +53,8 @@ def run(ctx: Context, args: SubmitArguments) -> Intent[OfferPlan, Offered]:
     branch = next((p.place.branch for p in named if p.purpose == "patch"), f"submit/{name}")
     if not refs.is_valid(repo, refs.HEADS + branch) or not branch.startswith("submit/"):
         raise invalid("patch", f"{branch} cannot be the name of a branch; rename the patch")
-    there, known = branches.tips(repo, site.remote, branch)[0], sharing.take_in(ctx, site.remote)
-    place, original = attempts.place(site, branch, base), commits.read(repo, patch.commit)
+    there, known = branches.tip(repo, site, branch), sharing.take_in(ctx, site.remote)
+    place, original = branches.place(site, branch, base), commits.read(repo, patch.commit)
     alone = original.saying(trailers.without(original.message))
     sent = [each.manifest.head for each in known.at(place) if each.state not in ("refused", "abandoned")]
     head = _as_sent(repo, alone, [*sent[-1:], *filter(None, [there])]) or _on(
@@ -122,7 +122,7 @@ def _on(ctx: Context, patch: Commit, tip: str, name: str) -> str:
     return ctx.writer().copy(patch, merge.tree, [tip])
 
 
-show = _text.show_offered
+show = _text.show_request
 
 
 show_plan = _text.show_plan

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from git_agentscm.core.command import Acting, Context, Effects, Intent
 from git_agentscm.core.declarations import flag, option
 from git_agentscm.forge import attempts, publication_log, views
-from git_agentscm.forge.attempts import Action, Offer
+from git_agentscm.forge.attempts import Action
+from git_agentscm.forge.branches import Offer
 from git_agentscm.forge.publication_log import PublicationLog
 from git_agentscm.forge.records import BoundEvidence
 from git_agentscm.forge.views import RequestDetail
@@ -59,7 +60,7 @@ def change(ctx: Context, known: PublicationLog, offer: Offer) -> Intent[OfferPla
         earlier, place = attempts.latest(known, offer), offer.place
         action, writes = _ACTIONS.get(earlier.state, "none") if earlier else "create", []
         if action in ("create", "update"):
-            attempts.require_pushable(ctx, known, offer)
+            offer.require_pushable(ctx.repo, known)
             push.check(Remote(ctx.repo, offer.site.remote), offer.parcel)
             pushed = f"{refs.HEADS}{place.branch} on {offer.site.remote}"
             writes = [publication_log.REF, pushed, f"a request in {place.repository}"]

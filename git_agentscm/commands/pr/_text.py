@@ -9,12 +9,7 @@ from git_agentscm.forge.views import External, ForgeCheck, RequestDetail, Reques
 from git_agentscm.git.errors import command_line
 
 _STYLES: dict[str, Style] = {"open": "green", "merged": "cyan", "promoted": "cyan", "uncertain": "yellow"}
-
-
-def show_offered(out: Terminal, result: Offered) -> lists.Hints:
-    verbs = {"created": "Opened", "adopted": "Found", "updated": "Updated", "unchanged": "Nothing is new for"}
-    out.line(f"{verbs[result.action]} ", ("bold", _name(result)), f": {result.title}")
-    return _facts(out, result)
+_VERBS = {"created": "Opened", "adopted": "Found", "updated": "Updated", "unchanged": "Nothing is new for"}
 
 
 def show_plan(out: Terminal, plan: OfferPlan) -> None:
@@ -31,12 +26,13 @@ def show_plan(out: Terminal, plan: OfferPlan) -> None:
 
 
 def show_request(out: Terminal, result: RequestDetail) -> lists.Hints:
+    if isinstance(result, Offered):
+        out.line(f"{_VERBS[result.action]} ", ("bold", _name(result)), f": {result.title}")
+        return _facts(out, result)
     out.line(("bold", _name(result)), " ", _state(result), f": {result.title}")
-    hints = _facts(out, result)
     again = command_line("pr", "status", str(result.number), "--refresh")
-    return hints or (
-        [(again, f"to ask the forge; this is as of {result.observed_at}")] if result.number else []
-    )
+    asking = [(again, f"to ask the forge; this is as of {result.observed_at}")] if result.number else []
+    return _facts(out, result) or asking
 
 
 def rows(out: Terminal, items: list[RequestItem]) -> None:
@@ -54,11 +50,8 @@ def _state(item: RequestItem) -> Part:
 
 
 def _evidence(each: BoundEvidence) -> str:
-    return (
-        f"{each.name} {each.state}"
-        + (f" ({each.assurance})" if each.assurance else "")
-        + (", a gate" if each.required else "")
-    )
+    assurance = f" ({each.assurance})" if each.assurance else ""
+    return f"{each.name} {each.state}{assurance}" + (", a gate" if each.required else "")
 
 
 def _facts(out: Terminal, found: RequestDetail) -> lists.Hints:

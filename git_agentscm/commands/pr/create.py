@@ -9,7 +9,7 @@ from git_agentscm.core.declarations import Tool, argument, option
 from git_agentscm.core.forks import binding
 from git_agentscm.forge import attempts, branches, descriptions, sharing, statuses
 from git_agentscm.forge import site as sites
-from git_agentscm.forge.attempts import Offer
+from git_agentscm.forge.branches import Offer
 from git_agentscm.forge.records import Manifest
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.errors import command_line, invalid, not_found, unmet
@@ -37,7 +37,7 @@ def run(ctx: Context, args: RequestCreateArguments) -> Intent[OfferPlan, Offered
     if not branch or not (head := refs.get(repo, refs.HEADS + branch)):
         raise not_found(f"there is no branch {branch}" if branch else "HEAD is detached; name a branch")
     site = sites.find(repo, branch, args.remote)
-    there, known = branches.tips(repo, site.remote, branch)[0], sharing.take_in(ctx, site.remote)
+    there, known = branches.tip(repo, site, branch), sharing.take_in(ctx, site.remote)
     live = (each.place for each in known.live)
     earlier = next((p.base for p in live if (p.repository, p.branch) == (site.repository, branch)), None)
     given = args.base.removeprefix(f"{site.remote}/") if args.base else earlier
@@ -57,7 +57,7 @@ def run(ctx: Context, args: RequestCreateArguments) -> Intent[OfferPlan, Offered
     offer = Offer(
         site,
         "branch",
-        attempts.place(site, branch, base),
+        branches.place(site, branch, base),
         Manifest(title=title, head=head, tree=tree, evidence=descriptions.evidence(ctx, tree, aim)),
         there,
         refs.reflog(repo, refs.HEADS + branch),
@@ -70,7 +70,7 @@ def run(ctx: Context, args: RequestCreateArguments) -> Intent[OfferPlan, Offered
     return _offers.change(ctx, known, offer)
 
 
-show = _text.show_offered
+show = _text.show_request
 
 
 show_plan = _text.show_plan

@@ -6,9 +6,9 @@ from git_agentscm.commands.pr._offers import Offered, OfferPlan
 from git_agentscm.core.command import Acting, Committing, Context, Intent
 from git_agentscm.core.declarations import flag, option
 from git_agentscm.core.forks.binding import PROPOSALS
-from git_agentscm.forge import attempts, branches, descriptions, sharing
+from git_agentscm.forge import branches, descriptions, sharing
 from git_agentscm.forge import site as sites
-from git_agentscm.forge.attempts import Offer
+from git_agentscm.forge.branches import Offer
 from git_agentscm.forge.publication_log import PublicationLog
 from git_agentscm.forge.records import Manifest, Proposal
 from git_agentscm.git import commits, history, refs
@@ -47,7 +47,7 @@ def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
         operation.refuse_unfinished(ctx.repo, stored.binding.series)
     repo, site = ctx.repo, sites.find(ctx.repo, stored.binding.branch)
     site, branch = site._replace(repository=site.source), PROPOSALS + stored.record.branch
-    there, known = branches.tips(repo, site.remote, branch)[0], sharing.take_in(ctx, site.remote)
+    there, known = branches.tip(repo, site, branch), sharing.take_in(ctx, site.remote)
     standing, tip = proposed.latest(known, branch), current.tip_of(repo, stored.binding.branch)
     # The merge that was made for the request is no part of the series.
     tips = {head: each.tip for head, each in proposed.versions(standing)} if standing else {}
@@ -56,7 +56,7 @@ def run(ctx: Context, args: ProposeArguments) -> Intent[OfferPlan, Offered]:
     if not moved.old or not state.old:
         problem = f"the series is not on {site.remote} yet, so there is nothing to compare it with"
         raise unmet(problem, command_line("publish"))
-    place, offer = attempts.place(site, branch, series.branch), proposed.find(draft.remote, branch)
+    place, offer = branches.place(site, branch, series.branch), proposed.find(draft.remote, branch)
     if stop and moved.old == series.tip and not offer:
         title = _offers.title_of(f"Resolve the conflict of {series.branch} with {stop.onto_name}")
         manifest = Manifest(title=title, head=stop.onto, tree=commits.tree_of(repo, stop.onto), evidence=[])
@@ -187,7 +187,7 @@ def _says_the_same(ctx: Context, one: Proposal, other: Proposal) -> bool:
     return content(one) == content(other)
 
 
-show = _text.show_offered
+show = _text.show_request
 
 
 show_plan = _text.show_plan

@@ -3,10 +3,8 @@
 from git_agentscm.commands.pr import _requests, _text
 from git_agentscm.commands.pr._offers import Offered
 from git_agentscm.commands.pr._requests import OneArguments, Shown
-from git_agentscm.core import lists
 from git_agentscm.core.command import Context, Effects, Intent, Planned
 from git_agentscm.core.declarations import Tool
-from git_agentscm.core.terminal import Terminal
 from git_agentscm.forge import attempts, connection, publication_log, sharing, views
 from git_agentscm.forge.publication_log import REF
 from git_agentscm.git.errors import not_found
@@ -33,8 +31,7 @@ def run(ctx: Context, args: OneArguments) -> Intent[Planned[Shown], Offered]:
     )
 
 
-def show(out: Terminal, result: Offered | Shown) -> lists.Hints:
-    return _text.show_offered(out, result) if isinstance(result, Offered) else _text.show_request(out, result)
+show = _text.show_request
 
 
 TOOL = Tool(

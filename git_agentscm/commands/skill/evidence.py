@@ -1,6 +1,6 @@
 """Report on one gate of a skill."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from git_agentscm.changes.skills import lock, runs
 from git_agentscm.changes.skills.runs import RunOfSkill, SkillEvent, SkillRun
@@ -64,10 +64,7 @@ def run(ctx: Context, args: EvidenceArguments) -> Write[SkillRecorded]:
             f"{branch} is at {head[:10]}, not at {args.head_sha[:64]}",
             suggest=command_line("skill", "status"),
         )
-    given: dict[str, Any] = args.model_dump(exclude={"identity", "target"}) | {
-        "branch": branch,
-        "head_sha": head,
-    }
+    given = args.replacing(branch=branch, head_sha=head).model_dump(exclude={"identity", "target"})
 
     def decide(commit: str | None) -> tuple[str | None, SkillRecorded]:
         log = events.read(repo, commit, runs.FOLDER, SkillEvent)
