@@ -148,4 +148,4 @@ def test_a_review_says_that_it_conflicts_and_outlives_a_broken_policy(team):
         assert "it conflicts with main in 1 file: a" in text and "accept" not in text
         team.policy("[[[")
         texts = Page(client.get("/review?id=topic").text).texts
-        assert "No approval can be counted: on main" in texts["review"] and "+topic" in texts["diff"]
+        assert "No approval can be counted: on main" in texts["review"] and "+topic" in texts["file-1"]
