@@ -3,6 +3,10 @@
 import pytest
 from world import Team, numbered
 
+from git_agentscm.git import commits
+from git_agentscm.git.merging.merge import Merger
+from git_agentscm.git.repository import Repository
+
 
 def test_a_rebase_has_the_attributes_of_each_tree_that_it_picks_onto(fork):
     fork.upstream.commit("Add a list", {"sub/list": "start\n"})
@@ -244,3 +248,13 @@ def test_a_patch_has_the_attributes_that_an_earlier_one_set(fork, file):
     fork.git("switch", "main")
     fork.ok("rebase")
     assert fork.tree() == fork.git("rev-parse", "by-git^{tree}")
+
+
+def test_a_pick_whose_answer_was_never_taken_does_not_pass_for_the_next(fork):
+    fork.edit("a", {3: "one"}, "One")
+    fork.edit("b", {3: "two"}, "Two")
+    with Repository(fork.path) as repo:
+        two, one, base = commits.read_many(repo, fork.git("rev-list", "-3", "HEAD").split())
+        merger = repo.shared(Merger)
+        merger.begin_pick(two, base.tree)
+        assert merger.pick(one, base.tree).tree == one.tree
