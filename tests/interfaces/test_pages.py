@@ -34,13 +34,13 @@ def test_a_reviewer_with_several_tabs_and_a_remote_that_never_answers(busy, tmp_
 
             first.click("#reviews li a")
             assert BRANCH in first.text("#review") and TITLE in first.text("#comments")
-            assert "+one" in first.text("#diff .added") and "missing" in first.text("#gates")
+            assert "+one" in first.text("#diff div.added") and "missing" in first.text("#gates")
             second.click("#collisions li a")
             assert re.search(r"(?s)lines 3.3.*\+one.*rival.*\+two", second.text(".sides"))
             third.click(".fate.bad")
             assert "Upstream a" in third.text("#fate")
             fourth.click("#work li a")
-            assert "Test it" in fourth.text("dl")
+            assert "Test it" in fourth.text("#work dl")
             assert not any(tab.overflows_at(320) for tab in tabs)
             assert not any(tab.value("document.querySelectorAll('script, img').length") for tab in tabs)
 
