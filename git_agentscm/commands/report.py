@@ -8,11 +8,11 @@ from pydantic import Field
 
 from git_agentscm.changes.landing import health
 from git_agentscm.changes.landing.health import RedTarget
-from git_agentscm.checks.flaky import FlakyCheck
 from git_agentscm.commands import _attention, collisions
 from git_agentscm.commands._work.readings import WorkListArguments, WorkPage
 from git_agentscm.commands.collisions import Collisions, CollisionsArguments
 from git_agentscm.commands.evidence import flaky
+from git_agentscm.commands.evidence.flaky import FlakyCheck
 from git_agentscm.commands.gate import overview as gate_overview
 from git_agentscm.commands.gate.overview import BranchGates
 from git_agentscm.commands.lease import list as lease_list
