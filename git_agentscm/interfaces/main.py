@@ -28,7 +28,7 @@ def run(argv: Sequence[str]) -> int:
     if name := _GLANCES.get(words[:-1] if as_json else words):
         from git_agentscm.interfaces import respond
 
-        return respond.to_command(name, {}, plan=False, as_json=as_json, exit_code=False)
+        return respond.to_command(name, {}, "execute", as_json=as_json)
     from git_agentscm.interfaces.cli import root
 
     return root.run(words)

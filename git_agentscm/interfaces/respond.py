@@ -3,49 +3,42 @@
 import contextlib
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from git_agentscm.core.command import Findings
+from git_agentscm.core.command import Findings, Notice
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git.errors import Error, invalid
+from git_agentscm.git.errors import Error
 from git_agentscm.git.text import revealed_json
+from git_agentscm.interfaces import responses
 from git_agentscm.interfaces.protocol import registry
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
-from git_agentscm.interfaces.protocol.envelope import Mode, Response, Success, failure
+from git_agentscm.interfaces.protocol.envelope import Mode, Response, Success
 from git_agentscm.interfaces.terminal import announce, progress_display
 
 _STATUS = {"invalid_request": 2, "unsupported_protocol": 2, "internal_error": 3, "interrupted": 130}
 
 
 def to_command(
-    name: str, arguments: Mapping[str, object], *, plan: bool, as_json: bool, exit_code: bool
+    name: str, arguments: Mapping[str, object], mode: Mode, *, as_json: bool = False, exit_code: bool = False
 ) -> int:
-    mode: Mode = "plan" if plan else "execute"
+    caller = Caller(command_line=True)
     if as_json:
-        response = dispatch(name, mode, arguments, Caller(command_line=True))
+        response = dispatch(name, mode, arguments, caller)
         return as_envelope(response) or int(exit_code and has_findings(response))
     declared = registry.load(name).command_line
     arguments = {**arguments, **declared.for_a_person}
-    with progress_display() as progress:
-        caller = Caller(
-            can_prompt=sys.stderr.isatty(), command_line=True, progress=progress, announce=announce
-        )
+    with progress_display() as caller.progress:
+        caller.can_prompt, caller.announce = sys.stderr.isatty(), announce
         response = dispatch(name, mode, arguments, caller)
         instead = declared.without_series
         if instead and not isinstance(response, Success) and response.error.code == "not_initialized":
             response = dispatch(instead, mode, arguments, caller)
-    from git_agentscm.interfaces import responses
-
-    with contextlib.suppress(BrokenPipeError):
-        if isinstance(response, Success):
-            responses.success(Terminal(sys.stdout), response, arguments.get("identity"))
-        else:
-            responses.failure(Terminal(sys.stderr), response.error, caller.notices)
-    return status(response) or int(exit_code and has_findings(response))
+    failed = as_text(response, caller.notices, arguments.get("identity"))
+    return failed or int(exit_code and has_findings(response))
 
 
-def as_page(name: str, arguments: Mapping[str, object], file: str) -> int:
+def as_page(arguments: Mapping[str, object], file: str) -> int:
     """The overview, with all of each section."""
     import click
 
@@ -58,15 +51,13 @@ def as_page(name: str, arguments: Mapping[str, object], file: str) -> int:
     registry.prepare(pages.COMMANDS)
     visit = Visit(reader, None, worktrees=worktrees, timeout=timeout if isinstance(timeout, int) else 60)
     if problem := visit.standing.problem:
-        return refuse(Error("repository_not_found", problem), name, plan=False, as_json=False)
+        raise Error("repository_not_found", problem)
     page = rendering.render(visit, "/", {}, served=False).body
     try:
         with click.open_file(file, "wb") as stream:
             stream.write(page)
     except OSError as error:
-        return refuse(
-            Error("io_failed", f"{file} cannot be written: {error.strerror}"), name, plan=False, as_json=False
-        )
+        raise Error("io_failed", f"{file} cannot be written: {error.strerror}") from None
     if file != "-":
         Terminal(sys.stdout).line(f"Wrote {file}.")
     return 0
@@ -76,19 +67,13 @@ def has_findings(response: Response) -> bool:
     return isinstance(response, Success) and isinstance(response.result, Findings) and response.result.failing
 
 
-def refuse(error: Error, name: str | None, *, plan: bool, as_json: bool) -> int:
-    """For what fails before, or after, a command runs."""
-    response = failure(error, name, "plan" if plan else "execute")
-    if as_json:
-        return as_envelope(response)
-    from git_agentscm.interfaces import responses
-
-    responses.failure(Terminal(sys.stderr), response.error, [])
+def as_text(response: Response, notices: Sequence[Notice] = (), identity: object = None) -> int:
+    with contextlib.suppress(BrokenPipeError):
+        if isinstance(response, Success):
+            responses.success(Terminal(sys.stdout), response, identity)
+        else:
+            responses.failure(Terminal(sys.stderr), response.error, notices)
     return status(response)
-
-
-def usage_error(message: str, command: str | None) -> int:
-    return as_envelope(failure(invalid(None, message), command))
 
 
 def as_envelope(response: Response) -> int:

@@ -3,13 +3,11 @@
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING
+from functools import cache, partial
 
+from git_agentscm.core.command import Progress
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.text import escaped
-
-if TYPE_CHECKING:
-    from git_agentscm.core.command import Progress
 
 
 def announce(text: str) -> None:
@@ -20,20 +18,14 @@ def announce(text: str) -> None:
 
 
 @contextmanager
-def progress_display() -> Iterator["Progress"]:
+def progress_display() -> Iterator[Progress]:
     """A bar on stderr if that is a terminal. It appears with the first report, and leaves no trace."""
     with ExitStack() as stack:
-        updates: list[Progress] = []
-
-        def report(task: str, done: int, total: int) -> None:
-            if not updates:
-                updates.append(_bar(stack))
-            updates[0](task, done, total)
-
-        yield report if sys.stderr.isatty() else lambda *_: None
+        bar = cache(partial(_bar, stack))
+        yield (lambda *report: bar()(*report)) if sys.stderr.isatty() else lambda *_: None
 
 
-def _bar(stack: ExitStack) -> "Progress":
+def _bar(stack: ExitStack) -> Progress:
     from rich import progress
     from rich.console import Console
 

@@ -7,9 +7,10 @@ from pathlib import Path
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
+from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
 
 
-def find(metavar: str | None, start: str) -> list[str]:
+def find(metavar: str | None, ctx: object, parameter: object, start: str) -> list[str]:
     """What a parameter that help shows as `metavar` can be in this repository."""
     found: Iterable[str] = ()
     with contextlib.suppress(Error), Repository(Path.cwd()) as repo:
@@ -32,7 +33,5 @@ def find(metavar: str | None, start: str) -> list[str]:
 
 
 def _column(name: str, table: str, column: str) -> list[str]:
-    from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
-
     result = dispatch(name, "execute", {}, Caller()).model_dump().get("result")
     return [row[column] for row in result[table]] if result else []

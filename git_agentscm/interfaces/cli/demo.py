@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shlex
+import shutil
 import sys
 import tempfile
 import threading
@@ -39,7 +40,7 @@ _PATIENCE = 86400
 
 @click.command("demo")
 @click.option("--keep", is_flag=True, help="Keep the folder, to try commands in it afterwards.")
-def command(keep: bool) -> int:
+def command(keep: bool) -> None:
     """Show a fork's story and a backlog's, in a temporary folder.
 
     In a terminal, each step waits for Enter. The demo uses no network, and neither reads nor changes your
@@ -47,26 +48,16 @@ def command(keep: bool) -> int:
     """
     _forget_the_user()
     with contextlib.ExitStack() as stack:
-        prefix = "agentscm-demo-"
-        folder = (
-            tempfile.mkdtemp(prefix=prefix)
-            if keep
-            else stack.enter_context(tempfile.TemporaryDirectory(prefix=prefix))
-        )
+        folder = tempfile.mkdtemp(prefix="agentscm-demo-")
+        if not keep:
+            stack.callback(shutil.rmtree, folder)
         demo = _Demo(Path(folder).resolve())
-        try:
-            demo.tell_of_a_fork()
-            demo.tell_of_a_backlog()
-        except Error as error:
-            for row in (f"error: {error.message}", *error.causes):
-                Terminal(sys.stderr).line(row)
-            return 1
-        demo.say(
-            f"The repositories are in {folder}."
-            if keep
-            else "That was all. `demo --keep` keeps the repositories."
-        )
-    return 0
+        demo.tell_of_a_fork()
+        demo.tell_of_a_backlog()
+    if keep:
+        demo.say(f"The repositories are in {folder}.")
+    else:
+        demo.say("That was all. `demo --keep` keeps the repositories.")
 
 
 def _forget_the_user() -> None:
@@ -131,8 +122,7 @@ class _Demo:
                 stop.set()
 
     def say(self, text: str) -> None:
-        self._out.gap()
-        self._out.line(("cyan", f"# {text}"))
+        self._out.paragraph(("cyan", f"# {text}"))
 
     def _announce(self, text: str, words: str) -> None:
         self.say(text)
@@ -168,10 +158,8 @@ class _Demo:
 
 
 def _is_proposed(git: Git, branch: str) -> bool:
-    return (
-        git.attempt("-P", "-m", "git_agentscm", "review", "show", branch, program=sys.executable).returncode
-        == 0
-    )
+    shown = git.attempt("-P", "-m", "git_agentscm", "review", "show", branch, program=sys.executable)
+    return shown.returncode == 0
 
 
 def _edit(git: Git, name: str, old: str, new: str, message: str) -> None:

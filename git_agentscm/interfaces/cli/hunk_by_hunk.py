@@ -12,9 +12,9 @@ from git_agentscm.core.terminal import Terminal
 from git_agentscm.git.errors import Error, invalid
 from git_agentscm.git.merging import hunks, mergetool
 from git_agentscm.git.repository import Repository
-from git_agentscm.interfaces import respond, responses
+from git_agentscm.interfaces import respond
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
-from git_agentscm.interfaces.protocol.envelope import Success
+from git_agentscm.interfaces.protocol.envelope import Mode, Success
 
 _ANSWERS = {
     "s": "suggestion",
@@ -27,14 +27,13 @@ _ANSWERS = {
 }
 
 
-def ask(name: str, arguments: Mapping[str, object], *, plan: bool, as_json: bool) -> int:
+def ask(name: str, arguments: Mapping[str, object], mode: Mode, *, as_json: bool) -> int:
     if as_json or arguments.keys() - {"paths"} or not sys.stdin.isatty():
         problem = "-i needs a terminal, and takes only paths; programs give `choices` through the API"
-        return respond.refuse(invalid(None, problem), name, plan=plan, as_json=as_json)
+        raise invalid(None, problem)
     response, out = dispatch(name, "execute", arguments, Caller()), Terminal(sys.stdout)
     if not isinstance(response, Success):
-        responses.failure(Terminal(sys.stderr), response.error, [])
-        return respond.status(response)
+        return respond.as_text(response)
     assert isinstance(response.result, ResolveResult)
     if response.result.unmerged:
         display.sides(out, response.result)
@@ -58,7 +57,7 @@ def ask(name: str, arguments: Mapping[str, object], *, plan: bool, as_json: bool
     with Repository(Path.cwd()) as repo:
         paths = [str(repo.cwd / path) for path in {*accepted, *(str(each["path"]) for each in choices)}]
     answers = {"paths": paths, "choices": choices, "accept": bool(accepted)}
-    return respond.to_command(name, answers, plan=plan, as_json=False, exit_code=False)
+    return respond.to_command(name, answers, mode)
 
 
 def _of_file(out: Terminal, file: ConflictedFile, choices: list[dict[str, object]]) -> bool:

@@ -1,7 +1,6 @@
 """A declared command as a click command: each field of its arguments becomes an option."""
 
-from collections.abc import Callable
-from types import NoneType
+from functools import partial
 from typing import Annotated, Any, get_args, get_origin
 
 import click
@@ -10,17 +9,16 @@ from pydantic.fields import FieldInfo
 from git_agentscm.core.command import Acting, Arguments, Cli, Findings
 from git_agentscm.git.errors import Error
 from git_agentscm.interfaces import respond
+from git_agentscm.interfaces.cli import completion_values, watch
 from git_agentscm.interfaces.cli.shared_options import shared_options
 from git_agentscm.interfaces.protocol import catalog, registry
+from git_agentscm.interfaces.protocol.envelope import Mode, failure
 
 
-def _completer(metavar: str | None) -> Callable[[click.Context, click.Parameter, str], list[str]]:
-    def complete(ctx: click.Context, parameter: click.Parameter, start: str) -> list[str]:
-        from git_agentscm.interfaces.cli import completion_values
-
-        return completion_values.find(metavar, start)
-
-    return complete
+def _is_number(field: FieldInfo) -> bool:
+    """It may be optional, and have constraints."""
+    kinds = get_args(field.annotation) or [field.annotation]
+    return int in (get_args(each)[0] if get_origin(each) is Annotated else each for each in kinds)
 
 
 class Positional(click.Argument):
@@ -29,11 +27,11 @@ class Positional(click.Argument):
         shown = (f"{metavar}" if required else f"[{metavar}]") + ("..." if several else "")
         super().__init__(
             [name],
-            type=int if int in (field.annotation, *get_args(field.annotation)) else str,
+            type=int if _is_number(field) else str,
             required=required,
             nargs=-1 if several else 1,
             metavar=shown,
-            shell_complete=_completer(metavar),
+            shell_complete=partial(completion_values.find, metavar),
         )
         self.term, self.description = str(metavar), field.description or ""
 
@@ -63,44 +61,6 @@ def command(name: str) -> click.Command:
     declared, summary = registry.load(name), catalog.summary(name)
     entry = declared.command_line
     acts = issubclass(declared.arguments, Acting)
-
-    def run(**values: object) -> int:
-        ctx = click.get_current_context()
-        chosen = [flag for flag in entry.shortcuts if _is_chosen(flag, values)]
-        exit_code, watching = bool(values.pop("exit_code", False)), values.pop("watch", False)
-        page, asking = values.pop("html", None), values.pop("interactive", False)
-        values["identity"] = ctx.meta.get("agentscm.identity") if acts else None
-        given = ((key, value) for key, value in values.items() if value not in (None, ()))
-        target, arguments = name, {key: list(v) if isinstance(v, tuple) else v for key, v in given}
-        as_json = (
-            catalog.is_for_programs(name)
-            or ctx.meta.get("agentscm.json")
-            or ctx.meta.get("agentscm.format") == "json"
-        )
-        plan = "agentscm.plan" in ctx.meta
-        try:
-            arguments = _assembled(declared.arguments, arguments)
-        except Error as error:
-            return respond.refuse(error, name, plan=plan, as_json=bool(as_json))
-        if chosen:
-            target, fixed = entry.shortcuts[chosen[0]]
-            unknown = arguments.keys() - registry.load(target).arguments.model_fields.keys()
-            if others := [*chosen[1:], *(f"--{key.replace('_', '-')}" for key in sorted(unknown))]:
-                ctx.fail(f"{chosen[0].split()[0]} does not go with {others[0]}.")
-            arguments |= fixed
-        if asking:
-            from git_agentscm.interfaces.cli import hunk_by_hunk
-
-            return hunk_by_hunk.ask(target, arguments, plan=plan, as_json=bool(as_json))
-        if page and not plan:
-            if as_json:
-                ctx.fail("--html and --json do not go together.")
-            return respond.as_page(target, arguments, str(page))
-        if watching and not plan:
-            from git_agentscm.interfaces.cli import watch
-
-            return watch.follow(target, arguments, as_json=bool(as_json), exit_code=exit_code)
-        return respond.to_command(target, arguments, plan=plan, as_json=bool(as_json), exit_code=exit_code)
 
     own = {
         key: field
@@ -135,11 +95,48 @@ def command(name: str) -> click.Command:
     ]
     return Declared(
         name.rpartition(".")[2],
-        callback=run,
+        callback=partial(_run, declared),
         params=[*fields, *shortcuts, *shared_options(plans=declared.planned is not None, acts=acts)],
         help=f"{summary}.\n\n{declared.description}",
         short_help=summary,
     )
+
+
+def _run(declared: registry.Command, /, **values: object) -> int:
+    meta, name = click.get_current_context().meta, declared.name
+    mode: Mode = "plan" if "agentscm.plan" in meta else "execute"
+    asked = "agentscm.json" in meta or meta.get("agentscm.format") == "json"
+    as_json = asked or catalog.is_for_programs(name)
+    values["identity"] = meta.get("agentscm.identity") if issubclass(declared.arguments, Acting) else None
+    try:
+        return _answer(declared, values, mode, as_json=as_json)
+    except Error as error:
+        return (respond.as_envelope if as_json else respond.as_text)(failure(error, name, mode))
+
+
+def _answer(declared: registry.Command, values: dict[str, object], mode: Mode, *, as_json: bool) -> int:
+    ctx, shortcuts = click.get_current_context(), declared.command_line.shortcuts
+    chosen = [flag for flag in shortcuts if _is_chosen(flag, values)]
+    exit_code, watching = bool(values.pop("exit_code", False)), values.pop("watch", False)
+    page, asking = values.pop("html", None), values.pop("interactive", False)
+    target, arguments = declared.name, _assembled(declared.arguments, values)
+    if chosen:
+        target, fixed = shortcuts[chosen[0]]
+        unknown = arguments.keys() - registry.load(target).arguments.model_fields.keys()
+        if others := [*chosen[1:], *(f"--{key.replace('_', '-')}" for key in sorted(unknown))]:
+            ctx.fail(f"{chosen[0].split()[0]} does not go with {others[0]}.")
+        arguments |= fixed
+    if asking:
+        from git_agentscm.interfaces.cli import hunk_by_hunk
+
+        return hunk_by_hunk.ask(target, arguments, mode, as_json=as_json)
+    if page and mode == "execute":
+        if as_json:
+            ctx.fail("--html and --json do not go together.")
+        return respond.as_page(arguments, str(page))
+    if watching and mode == "execute":
+        return watch.follow(target, arguments, as_json=as_json, exit_code=exit_code)
+    return respond.to_command(target, arguments, mode, as_json=as_json, exit_code=exit_code)
 
 
 def _is_chosen(shortcut: str, values: dict[str, object]) -> bool:
@@ -151,15 +148,15 @@ def _shown(field: FieldInfo) -> Cli:
     return next((note for note in field.metadata if isinstance(note, Cli)), Cli())
 
 
-def _assembled(model: type[Arguments], given: dict[str, object]) -> dict[str, object]:
+def _assembled(model: type[Arguments], values: dict[str, object]) -> dict[str, object]:
     """With each nested value built from the options that spell it."""
+    given = {k: list(v) if isinstance(v, tuple) else v for k, v in values.items() if v not in (None, ())}
     arguments = dict(given)
     for name, field in model.model_fields.items():
         shown = _shown(field)
+        value = given.get(name)
         if shown.parts:
-            value: object = {key: arguments.pop(key) for key in shown.parts.model_fields if key in given}
-        else:
-            value = given.get(name)
+            value = {key: arguments.pop(key) for key in shown.parts.model_fields if key in given}
         if shown.build and value not in (None, {}):
             arguments[name] = shown.build(value)
     return arguments
@@ -170,11 +167,6 @@ def _spelled(name: str, arguments: dict[str, object]) -> str:
     return " ".join([*name.split("."), *(_parameter(key, fields[key]).opts[0] for key in arguments)])
 
 
-def _plain(union: object) -> set[object]:
-    """The members of a union, without their constraints."""
-    return {get_args(each)[0] if get_origin(each) is Annotated else each for each in get_args(union)}
-
-
 def _parameter(name: str, field: FieldInfo) -> click.Parameter:
     shown = _shown(field)
     if shown.positional:
@@ -183,21 +175,21 @@ def _parameter(name: str, field: FieldInfo) -> click.Parameter:
     flags = shown.flags or (flag,)
     # What is not given stays None and is left out, so the model's default is the only one.
     settings: dict[str, Any] = {"help": field.description, "default": None, "metavar": shown.metavar}
+    settings["required"] = field.is_required()
     if field.annotation is bool:
         settings["is_flag"] = True
     elif field.annotation == bool | None:
         flags = (f"{flag}/--no-{flag[2:]}",)
     elif field.annotation is int:
         settings |= {"type": int, "help": f"{field.description} Default: {field.default}."}
-    elif _plain(field.annotation) == {int, NoneType}:
+    elif _is_number(field):
         settings["type"] = int
     elif get_origin(field.annotation) is list:
         settings["multiple"] = True
         settings["nargs"] = len((shown.metavar or name).split())
     if shown.bare:
         settings |= {"is_flag": False, "flag_value": shown.bare}
+    if shown.bare or field.is_required():
         del settings["default"]
-    if field.is_required():
-        settings["required"] = True
-        del settings["default"]
-    return click.Option([*flags, name], shell_complete=_completer(shown.metavar), **settings)
+    settings["shell_complete"] = partial(completion_values.find, shown.metavar)
+    return click.Option([*flags, name], **settings)

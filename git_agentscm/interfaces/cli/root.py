@@ -6,6 +6,7 @@ from itertools import pairwise, takewhile
 import click
 
 from git_agentscm import __version__
+from git_agentscm.git.errors import Error, invalid
 from git_agentscm.interfaces.cli.groups import PROGRAM, Catalog
 from git_agentscm.interfaces.protocol import catalog
 
@@ -61,16 +62,23 @@ def run(argv: Sequence[str]) -> int:
         status = root.main(list(argv), PROGRAM, standalone_mode=False)
     except click.UsageError as error:
         if _wants_json(argv):
-            from git_agentscm.interfaces import respond
-
-            return respond.usage_error(error.format_message(), _command_of(error.ctx))
+            return _refuse(invalid(None, error.format_message()), _command_of(error.ctx), as_json=True)
         error.show()
         return _USAGE
+    except Error as error:  # From what is no command of the protocol, such as a server.
+        return _refuse(error, None, as_json=False)
     except click.Abort:
         return _INTERRUPTED
     except SystemExit:  # What click makes of a broken pipe.
         return 0
     return status or 0
+
+
+def _refuse(error: Error, name: str | None, *, as_json: bool) -> int:
+    from git_agentscm.interfaces import respond
+    from git_agentscm.interfaces.protocol.envelope import failure
+
+    return (respond.as_envelope if as_json else respond.as_text)(failure(error, name))
 
 
 def _wants_json(argv: Sequence[str]) -> bool:

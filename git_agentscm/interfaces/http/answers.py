@@ -137,21 +137,14 @@ def for_a_page(problem: Problem) -> str:
 def _failure(route: Route, problem: Problem) -> HttpRefusal:
     """Only the log has what could name the host's files."""
     status = 503 if route.checkout == "collisions" else _STATUS.get(problem.code, 500)
+    if status == 400 and re.search("names neither|does not name", problem.message):
+        return HttpRefusal(404, "not_found", problem.message)
     if status < 500:
-        unknown = problem.code == "invalid_request" and re.search(
-            "names neither|does not name", problem.message
-        )
-        return (
-            HttpRefusal(404, "not_found", problem.message)
-            if unknown
-            else HttpRefusal(status, problem.code, problem.message)
-        )
+        return HttpRefusal(status, problem.code, problem.message)
     log.error("%s: %s", route.path, "\n".join([problem.message, *problem.causes]))
-    return (
-        unexpected()
-        if status == 500
-        else HttpRefusal(503, "unavailable", "this cannot be read now; see the log")
-    )
+    if status == 503:
+        return HttpRefusal(503, "unavailable", "this cannot be read now; see the log")
+    return unexpected()
 
 
 def unexpected() -> HttpRefusal:

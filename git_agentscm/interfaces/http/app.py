@@ -1,7 +1,7 @@
 """The application: access, then a route, then a work slot for its command."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -29,15 +29,10 @@ _HEADERS = {
 _CHUNK, _SENDING_SECONDS = 1 << 16, 30
 
 
-@dataclass
-class _Slot:
-    taken: bool = False
-
-
 class App:
     def __init__(self, checkouts: Mapping[str, Path | None], access: Access, slots: int) -> None:
         """`checkouts` has the folder for each kind of route, or None to leave those out."""
-        self._checkouts, self._access, self._free = checkouts, access, slots
+        self._checkouts, self._access, self._slots = checkouts, access, anyio.Semaphore(slots)
         self._threads = anyio.CapacityLimiter(slots)
         # Pages take no slot. They share their commands' runs, and bound them by themselves.
         self._reader = Reader(checkouts["own"] or Path(), answers.for_a_page)
@@ -49,8 +44,8 @@ class App:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # Undecoded, so that a segment can have an encoded slash.
-        path, headers, slot = scope["raw_path"].decode("latin-1"), Headers(scope=scope), _Slot()
-        try:
+        path, headers = scope["raw_path"].decode("latin-1"), Headers(scope=scope)
+        with ExitStack() as slot:
             try:
                 response = await self._respond(scope, path, headers, slot)
             except HttpRefusal as refusal:
@@ -61,10 +56,8 @@ class App:
             for name, value in (_HEADERS | self._access.cors(path, headers)).items():
                 response.headers.setdefault(name, value)
             await _transmit(response, send)
-        finally:
-            self._free += slot.taken
 
-    async def _respond(self, scope: Scope, path: str, headers: Headers, slot: _Slot) -> Response:
+    async def _respond(self, scope: Scope, path: str, headers: Headers, slot: ExitStack) -> Response:
         access, query = self._access, scope["query_string"]
         access.require_host(path, headers)
         if scope["method"] == "OPTIONS" and (allowed := access.preflight(path, headers)):
@@ -89,9 +82,10 @@ class App:
         if not (directory := self._checkouts[endpoint.route.checkout]):
             raise HttpRefusal(404, "not_found", "collisions are served only with --collisions-repo")
         given = answers.arguments(endpoint, segments, query)
-        if not self._free:
+        if not self._slots.value:
             raise HttpRefusal(503, "busy", "every work slot is in use; try again", {"Retry-After": "1"})
-        self._free, slot.taken = self._free - 1, True
+        self._slots.acquire_nowait()
+        slot.callback(self._slots.release)
         held = ",".join(headers.getlist("if-none-match"))
         return await anyio.to_thread.run_sync(
             answers.answer, endpoint, given, directory, held, limiter=self._threads

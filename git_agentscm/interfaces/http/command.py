@@ -11,9 +11,9 @@ from pathlib import Path
 import click
 
 from git_agentscm.core.terminal import Terminal
+from git_agentscm.forge.site import is_loopback
 from git_agentscm.git.errors import Error, invalid, missing_extra
 from git_agentscm.git.repository import Repository
-from git_agentscm.interfaces import respond
 
 TOKEN = "AGENTSCM_SERVE_READ_TOKEN"
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -48,30 +48,27 @@ def command(
     timeline_workspace: Path | None,
     origins: tuple[str, ...],
     slots: int,
-) -> int:
+) -> None:
     """Serve the status page at /, and a read-only HTTP API that /openapi.json describes.
 
     No request chooses a path on this host, runs a check or moves a ref. With AGENTSCM_SERVE_READ_TOKEN set,
     to at least 32 bytes, every read needs that as a bearer token. It needs the extra `serve`.
     """
     try:
-        try:
-            import uvicorn
+        import uvicorn
 
-            from git_agentscm.interfaces.http.access import Access
-            from git_agentscm.interfaces.http.app import App
-        except ModuleNotFoundError:
-            raise missing_extra("serve") from None
-        access = Access(public, _token(origins), origins)
-        own = _root(collisions_repo if collisions_repo and not _in_repository() else Path())
-        checkouts = {
-            "own": own,
-            "collisions": _root(collisions_repo) if collisions_repo else None,
-            "timeline": _root(timeline_workspace) if timeline_workspace else own,
-        }
-        listener = _listen(bind, public=public)
-    except Error as error:
-        return respond.refuse(error, None, plan=False, as_json=False)
+        from git_agentscm.interfaces.http.access import Access
+        from git_agentscm.interfaces.http.app import App
+    except ModuleNotFoundError:
+        raise missing_extra("serve") from None
+    access = Access(public, _token(origins), origins)
+    own = _root(collisions_repo if collisions_repo and not _in_repository() else Path())
+    checkouts = {
+        "own": own,
+        "collisions": _root(collisions_repo) if collisions_repo else None,
+        "timeline": _root(timeline_workspace) if timeline_workspace else own,
+    }
+    listener = _listen(bind, public=public)
     # A read must take no lock that a command would wait for.
     os.environ["GIT_OPTIONAL_LOCKS"] = "0"
     logging.basicConfig(format="%(asctime)s %(message)s")
@@ -88,7 +85,6 @@ def command(
     sys.stdout.flush()
     with contextlib.suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
-    return 0
 
 
 def _token(origins: tuple[str, ...]) -> str | None:
@@ -116,8 +112,6 @@ def _in_repository() -> bool:
 
 
 def _listen(bind: str, *, public: bool) -> socket.socket:
-    from git_agentscm.forge.site import is_loopback
-
     found = re.fullmatch(r"(?:\[(.+)\]|([^:]+)):([0-9]{1,5})", bind)
     if not found or int(found[3]) > 65535:
         raise invalid("bind", f"--bind takes HOST:PORT, and {bind} is not that")

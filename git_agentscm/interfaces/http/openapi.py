@@ -5,7 +5,7 @@ from typing import Any
 from pydantic.json_schema import models_json_schema
 
 from git_agentscm import __version__
-from git_agentscm.interfaces.http.routes import Endpoint, Parameter, endpoints
+from git_agentscm.interfaces.http.routes import Endpoint, endpoints
 from git_agentscm.interfaces.protocol import catalog, registry
 from git_agentscm.store.model import Model
 
@@ -28,10 +28,8 @@ class ErrorBody(Model):
 
 
 def document() -> Schema:
-    results: list[type[Model]] = [
-        ErrorBody,
-        *(registry.load(each.command).result for each in endpoints() if each.route.body == "json"),
-    ]
+    results = [registry.load(each.command).result for each in endpoints() if each.route.body == "json"]
+    results.append(ErrorBody)
     refs, definitions = models_json_schema(
         [(model, "serialization") for model in dict.fromkeys(results)],
         ref_template="#/components/schemas/{model}",
@@ -49,10 +47,7 @@ def document() -> Schema:
         command, route = registry.load(endpoint.command), endpoint.route
         if route.sparse:
             definitions["$defs"][command.result.__name__]["required"].remove(route.sparse)
-        content = {
-            "json": _json(schemas.get(command.result, {})),
-            "file": {"application/octet-stream": {}},
-        }[route.body]
+        content = _json(schemas[command.result]) if route.body == "json" else {"application/octet-stream": {}}
         operation = _operation(catalog.summary(command.name), content, _parameters(endpoint))
         operation["responses"]["304"] = {"description": "If-None-Match has the ETag that it would have"}
         paths[route.path] = {
@@ -82,16 +77,12 @@ def _operation(summary: str, content: Schema, parameters: list[Schema]) -> Schem
 
 
 def _parameters(endpoint: Endpoint) -> list[Schema]:
-    def schema(parameter: Parameter) -> Schema:
-        found: Schema = parameter.schema.get("items", parameter.schema)
-        return found
-
     return [
         {
             "name": name,
             "in": "path" if each.in_path else "query",
             "required": each.required,
-            "schema": schema(each),
+            "schema": each.schema.get("items", each.schema),
         }
         for name, each in endpoint.parameters.items()
     ]

@@ -24,7 +24,7 @@ from git_agentscm.git.errors import missing_extra
 )
 @click.option("--as", "identity", metavar="NAME", help="Act as NAME, unless a call gives an identity.")
 @click.pass_context
-def command(ctx: click.Context, tools: str, read_only: bool, requests: bool, identity: str | None) -> int:
+def command(ctx: click.Context, tools: str, read_only: bool, requests: bool, identity: str | None) -> None:
     """Serve tools to a coding agent, over the Model Context Protocol on standard input and output.
 
     They cover collisions, leases, work, checks, gates, skills, the memory, drafts and patches. None approves,
@@ -36,12 +36,8 @@ def command(ctx: click.Context, tools: str, read_only: bool, requests: bool, ide
     try:
         from git_agentscm.interfaces.mcp import server
     except ModuleNotFoundError:
-        from git_agentscm.interfaces import respond
-
-        gc.enable()
-        return respond.refuse(missing_extra("mcp"), None, plan=False, as_json=False)
+        raise missing_extra("mcp") from None
     if name := identity or ctx.meta.get("agentscm.identity"):
         os.environ[actor.VARIABLE] = name
     with contextlib.suppress(KeyboardInterrupt):
         server.serve(core=tools == "core", read_only=read_only, requests=requests)
-    return 0

@@ -16,36 +16,24 @@ _SECONDS = 5
 
 
 async def find(request: ServerRequestContext, given: object, home: Path) -> tuple[Path, str]:
-    """Also gives the name that the agent's hook knows it by, if that is not the worktree's.
-
-    `home` is where the server was started.
+    """By the call's own argument, else by the agent's hook, else by the client's roots. Also gives the name
+    that the hook knows the agent by, if that is not the worktree's. `home` is where the server was started.
     """
     meta = dict(request.meta or {})
     call = next((value for key in _CALLS if isinstance(value := meta.get(key), str)), None)
     name, noted = (mcp_calls.take(str(home), call) if call else None) or ("", "")
-    return await _place(request, given, home, noted, unreported=bool(call)), name
-
-
-async def _place(
-    request: ServerRequestContext, given: object, home: Path, noted: str, *, unreported: bool
-) -> Path:
-    """By the call's own argument, else by the agent's hook, else by the client's roots."""
     if given is not None:
         if not isinstance(given, str) or "\0" in given or not (place := _worktree(home, home / given)):
             raise invalid("worktree", "worktree must be a folder in a worktree of the server's repository")
-        return place
+        return place, name
     if noted and (place := _worktree(home, Path(noted))):
-        return place
+        return place, name
     rooted = {_worktree(home, root) for root in await _roots(request)} - {None}
     if len(rooted) == 1 and (place := rooted.pop()) and place != home:
-        return place
-    if (
-        noted
-        or (rooted and home not in rooted)
-        or (unreported and any(home.glob(".claude/worktrees/*/.git")))
-    ):
+        return place, name
+    if noted or (rooted and home not in rooted) or (call and any(home.glob(".claude/worktrees/*/.git"))):
         raise invalid("worktree", "it is unclear in which worktree you work: give its path as `worktree`")
-    return home
+    return home, name
 
 
 def _worktree(home: Path, folder: Path) -> Path | None:

@@ -48,13 +48,8 @@ def input_schema(command: Command, tool: Tool) -> Schema:
 def output_schema(command: Command) -> Schema:
     """Clients check a failure against it too, which has `error` in the place of the result's fields."""
     result = command.result
-    both = create_model(
-        result.__name__,
-        __base__=result,
-        __doc__=result.__doc__,
-        notices=list[Notice],
-        cut_short=list[str],
-    )
+    beside: Schema = {"notices": list[Notice], "cut_short": list[str]}
+    both = create_model(result.__name__, __base__=result, __doc__=result.__doc__, **beside)
     schema = both.model_json_schema(mode="serialization", schema_generator=_Escaped)
     schema["properties"]["error"] = {"type": "object", "required": list(Problem.model_fields)}
     schema["anyOf"] = [{"required": schema.pop("required")}, {"required": ["error"]}]

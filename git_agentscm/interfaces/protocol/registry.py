@@ -6,7 +6,7 @@ import inspect
 import re
 import typing
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from typing import Any, Literal
 
@@ -18,24 +18,24 @@ from git_agentscm.interfaces.protocol import catalog
 from git_agentscm.store.model import Model
 
 
-@dataclass(frozen=True)
 class Command:
-    name: str
-    handler: Callable[[Any, Any], Any]
-    description: str
-    arguments: type[Arguments]
-    # What its result is made from.
-    outcome: type[Model]
-    # What its plan is made from. None for a command that only reads.
-    planned: type[Model] | None
-    needs_repository: bool
-    # None for a command that is only for programs.
-    show: Callable[[Any, Any], Any] | None
-    # Only where `show` cannot show the plan too.
-    show_plan: Callable[[Any, Any], Any] | None
-    command_line: CommandLine
-    tool: Tool | None
-    routes: list[Route]
+    def __init__(self, name: str) -> None:
+        module = importlib.import_module(f"git_agentscm.commands.{catalog.module_of(name)}")
+        hints = typing.get_type_hints(module.run)
+        self.name, self.description = name, inspect.getdoc(module.run) or ""
+        self.handler: Callable[[Any, Any], Any] = module.run
+        self.arguments: type[Arguments] = hints["args"]
+        # What its plan and its result are made from. One that only reads has no plan.
+        self.planned, self.outcome = _models(hints["return"])
+        self.needs_repository = hints["ctx"] is Context
+        # None for a command that is only for programs.
+        self.show: Callable[[Any, Any], Any] | None = getattr(module, "show", None)
+        # Only where `show` cannot show the plan too.
+        self.show_plan: Callable[[Any, Any], Any] | None = getattr(module, "show_plan", None)
+        self.command_line: CommandLine = getattr(module, "COMMAND_LINE", CommandLine())
+        tool: Tool | None = getattr(module, "TOOL", None)
+        self.tool = tool and replace(tool, name=tool.name or name.replace(".", "_"))
+        self.routes: list[Route] = getattr(module, "ROUTES", [])
 
     @property
     def result(self) -> type[Model]:
@@ -58,31 +58,14 @@ class Command:
 
 @cache
 def load(name: str) -> Command:
-    module = importlib.import_module(f"git_agentscm.commands.{catalog.module_of(name)}")
-    hints = typing.get_type_hints(module.run)
-    returned = hints["return"]
-    planned, outcome = None, returned
-    if typing.get_origin(returned) is Write:
-        planned = outcome = typing.get_args(returned)[0]
-    elif typing.get_origin(returned) is Intent:
-        planned, outcome = typing.get_args(returned)
-        if typing.get_origin(planned) is tuple:
-            planned = typing.get_args(planned)[0]
-    tool = getattr(module, "TOOL", None)
-    return Command(
-        name=name,
-        handler=module.run,
-        description=inspect.getdoc(module.run) or "",
-        arguments=hints["args"],
-        outcome=outcome,
-        planned=planned,
-        needs_repository=hints["ctx"] is Context,
-        show=getattr(module, "show", None),
-        show_plan=getattr(module, "show_plan", None),
-        command_line=getattr(module, "COMMAND_LINE", CommandLine()),
-        tool=tool and replace(tool, name=tool.name or name.replace(".", "_")),
-        routes=getattr(module, "ROUTES", []),
-    )
+    return Command(name)
+
+
+def _models(returned: Any) -> tuple[type[Model] | None, type[Model]]:
+    if typing.get_origin(returned) not in (Write, Intent):
+        return None, returned
+    planned, outcome = typing.get_args(returned)[0], typing.get_args(returned)[-1]
+    return typing.get_args(planned)[0] if typing.get_origin(planned) is tuple else planned, outcome
 
 
 def every() -> list[Command]:
