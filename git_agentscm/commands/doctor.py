@@ -1,6 +1,6 @@
 """Find, and repair, what is wrong with our state."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -15,7 +15,7 @@ from git_agentscm.commands.hook._files import INSTALLED
 from git_agentscm.core import lists, policy
 from git_agentscm.core.command import Arguments, Context, Effects, Findings, Planned, Write
 from git_agentscm.core.declarations import flag
-from git_agentscm.core.terminal import Part, Terminal
+from git_agentscm.core.terminal import Part, Style, Terminal
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.git.repository import Repository
 from git_agentscm.hooks.agents import settings, usage
@@ -26,6 +26,7 @@ from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Model
 
 _MANAGERS = (".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml")
+_COLOURS: dict[str, Style] = {"fixed": "green", "error": "red", "warning": "yellow"}
 
 
 class DoctorArguments(Arguments):
@@ -68,18 +69,23 @@ def run(ctx: Context, args: DoctorArguments) -> Write[DoctorResult]:
     """
 
     def plan() -> Planned[DoctorResult]:
-        repairs: list[tuple[str, Repair]] = []
-        found = _examine(ctx.repo, fix=False, repairs=repairs)
-        wanted = repairs if args.fix else []
-        moves = [RefUpdate(ref=ref, old=old, new=new) for _, each in wanted for ref, old, new in each.moves]
-        effects = Effects(writes=[subject for subject, each in wanted if not each.moves], ref_updates=moves)
-        return found, effects
+        faults = list(_faults(ctx.repo))
+        repairs = [(each.subject, each.repair.moves) for each in faults if args.fix and each.repair]
+        updates = [RefUpdate(ref=ref, old=old, new=new) for _, moves in repairs for ref, old, new in moves]
+        effects = Effects(writes=[subject for subject, moves in repairs if not moves], ref_updates=updates)
+        return _result(ctx.repo, faults, fix=False), effects
 
-    return Write(plan, lambda: _examine(ctx.repo, fix=args.fix, repairs=[]))
+    return Write(plan, lambda: _result(ctx.repo, _faults(ctx.repo), fix=args.fix))
 
 
-def _examine(repo: Repository, *, fix: bool, repairs: list[tuple[str, Repair]]) -> DoctorResult:
-    """In this order, since each repair can be in the way of the next. `repairs` gets each, by subject."""
+def _result(repo: Repository, faults: Iterable[Fault], *, fix: bool) -> DoctorResult:
+    problems = [_treated(each, fix=fix) for each in faults]
+    healthy = all(each.fixed or each.severity == "warning" for each in problems)
+    return DoctorResult(problems=problems, agent_hooks=_fired(repo), healthy=healthy)
+
+
+def _faults(repo: Repository) -> Iterator[Fault]:
+    """In this order, since each repair can be in the way of the next. A check ends before its repairs."""
     checks: dict[str, Callable[[Repository], Iterator[Fault]]] = {
         "locks": locks.examine,
         "records": stored_state.damage,
@@ -89,20 +95,13 @@ def _examine(repo: Repository, *, fix: bool, repairs: list[tuple[str, Repair]]) 
         "hooks": _hooks,
         "agents": _agents,
     }
-    problems = []
     for name, check in checks.items():
         found: list[Fault] = []
         try:
             found.extend(check(repo))
         except (Error, OSError) as error:
             found.append(Fault("not_checked", name, _said(error)))
-        repairs += [(each.subject, each.repair) for each in found if each.repair]
-        problems += [_treated(each, fix=fix) for each in found]
-    return DoctorResult(
-        problems=problems,
-        agent_hooks=_fired(repo),
-        healthy=all(e.fixed or e.severity == "warning" for e in problems),
-    )
+        yield from found
 
 
 def _said(error: Exception) -> str:
@@ -152,9 +151,8 @@ def _hooks(repo: Repository) -> Iterator[Fault]:
         edit = installation.install(folder / name) if repo.enabled(INSTALLED) else None
         if edit and not installation.is_run(folder / name):
             repair = Repair("install it again", edit.apply)
-            yield Fault(
-                "hook_missing", name, "it was installed, and git would no longer run it", repair, install
-            )
+            message = "it was installed, and git would no longer run it"
+            yield Fault("hook_missing", name, message, repair, install)
         elif not server and not installation.uninstall(folder / name):
             message = "it is not installed, so git does not run these checks"
             yield Fault("hook_missing", name, message, suggest=install, serious=False)
@@ -182,14 +180,8 @@ def show(out: Terminal, result: DoctorResult) -> lists.Hints:
     )
     out.line(f"Repaired {count(fixed, 'problem')}. " if fixed else "", answer)
     for each in result.problems:
-        mark: Part = (
-            ("green", "fixed  ")
-            if each.fixed
-            else ("red", "error  ")
-            if each.severity == "error"
-            else ("yellow", "warning")
-        )
-        out.line("  ", mark, "  ", ("bold", each.subject), f": {each.message}")
+        mark = "fixed" if each.fixed else each.severity
+        out.line("  ", (_COLOURS[mark], f"{mark:<9}"), ("bold", each.subject), f": {each.message}")
         out.text("did" if each.fixed else "--fix would", each.fix)
     out.labelled("hooks fired", [f"{agent}, last at {time}" for agent, time in result.agent_hooks.items()])
     own = dict.fromkeys(each.suggested_command for each in left if each.suggested_command and not each.fix)

@@ -5,33 +5,35 @@ has something to report.
 """
 
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, dataclass_transform
 
 
+@dataclass_transform(field_specifiers=(field,))
 class _Closed:
+    """Each subclass is a dataclass, whose schema allows no other field."""
+
     __pydantic_config__: ClassVar = {"extra": "forbid"}
 
+    def __init_subclass__(cls) -> None:
+        dataclass(cls)
 
-@dataclass
+
 class CommitSummary(_Closed):
     commit: str
     author: str
     subject: str
 
 
-@dataclass
 class NoDetails(_Closed):
     type: Literal["none"] = "none"
 
 
-@dataclass
 class PathDetails(_Closed):
     paths: list[str]
     patch: str | None = None
     type: Literal["paths"] = "paths"
 
 
-@dataclass
 class PatchDetails(_Closed):
     requested: str | None
     available: list[str]
@@ -39,7 +41,6 @@ class PatchDetails(_Closed):
     type: Literal["patch"] = "patch"
 
 
-@dataclass
 class Finding(_Closed):
     """`subject` is a patch, a path, a ref, or a patch and its check. `output` is the end of a command's."""
 
@@ -51,7 +52,6 @@ class Finding(_Closed):
     severity: Literal["error", "warning"] = "error"
 
 
-@dataclass
 class OperationDetails(_Closed):
     operation_id: str
     kind: str
@@ -70,7 +70,6 @@ class OperationDetails(_Closed):
     type: Literal["operation"] = "operation"
 
 
-@dataclass
 class RemoteDetails(_Closed):
     remote: str
     ref: str
@@ -81,7 +80,6 @@ class RemoteDetails(_Closed):
     type: Literal["remote"] = "remote"
 
 
-@dataclass
 class SubprocessDetails(_Closed):
     program: str
     args: list[str]
@@ -91,14 +89,12 @@ class SubprocessDetails(_Closed):
     type: Literal["subprocess"] = "subprocess"
 
 
-@dataclass
 class RequestDetails(_Closed):
     field: str | None
     issue: str
     type: Literal["request"] = "request"
 
 
-@dataclass
 class HeldLease(_Closed):
     holder: str
     paths: list[str]
@@ -107,7 +103,6 @@ class HeldLease(_Closed):
     expires_at: str
 
 
-@dataclass
 class LeaseDetails(_Closed):
     """Other people's leases, each with those of its paths that are in the way."""
 
@@ -130,7 +125,6 @@ Outcome = Literal[
 Coverage = Literal["whole_tree", "declared_inputs", "partial", "unknown"]
 
 
-@dataclass
 class CheckRun(_Closed):
     """One check on one tree. `reused` says why it was not run again; `record` is the id of its evidence.
 
@@ -153,7 +147,6 @@ class CheckRun(_Closed):
     flaky: bool = False
 
 
-@dataclass
 class CheckDetails(_Closed):
     """`checks` has every check of a `verify`, and `first_failure` the first commit of `--each` that broke."""
 
@@ -163,7 +156,6 @@ class CheckDetails(_Closed):
     type: Literal["check"] = "check"
 
 
-@dataclass
 class VersionDetails(_Closed):
     entity: Literal["draft", "review", "bundle"]
     id: str
@@ -172,7 +164,6 @@ class VersionDetails(_Closed):
     type: Literal["version"] = "version"
 
 
-@dataclass
 class PreconditionDetails(_Closed):
     """`subject` is the authority's ref, or the id of what has that content."""
 
@@ -186,7 +177,6 @@ class PreconditionDetails(_Closed):
 ConflictKind = Literal["content", "path", "existence", "occupied_path"]
 
 
-@dataclass
 class DraftConflict(_Closed):
     """`id` is a document's; a file of a branch has none."""
 
@@ -195,7 +185,6 @@ class DraftConflict(_Closed):
     path: str
 
 
-@dataclass
 class CandidateDetails(_Closed):
     """The candidate that applies now."""
 
@@ -209,7 +198,6 @@ class CandidateDetails(_Closed):
     type: Literal["candidate"] = "candidate"
 
 
-@dataclass
 class ForgeDetails(_Closed):
     """`status` is the forge's, if it answered. `retry_after` is in seconds."""
 

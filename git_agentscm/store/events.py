@@ -27,6 +27,7 @@ MAX_BYTES = 1 << 18
 STANDS_FOR = "stands_for"
 # More subjects than fit in this are not named to git.
 _NAMED_BYTES = 20_000
+_PATH = r"\w+/\w{1,40}/\w{16}\.json"
 
 
 class Event(Open):
@@ -61,11 +62,9 @@ def read(
     """`only` has the paths of the subjects to read, and may have those of other folders."""
     log, blobs, found = EventLog[EventT](), {}, []
     wanted = None if only is None else {path for path in only if path.partition("/")[0] == folder}
-    if wanted == set():
+    if wanted == set() or not commit:
         return log
-    if not commit or (
-        repo.objects.info(f"{commit}^{{commit}}") and not repo.objects.info(f"{commit}:{folder}")
-    ):
+    if repo.objects.info(f"{commit}^{{commit}}") and not repo.objects.info(f"{commit}:{folder}"):
         return log
     named = wanted if wanted and sum(map(len, wanted)) < _NAMED_BYTES else [f"{folder}/"]
     rows = repo.recall("--literal-pathspecs", "ls-tree", "-r", "-l", "-z", commit, "--", *sorted(named))
@@ -73,11 +72,7 @@ def read(
         _, kind, oid, size = facts.split()
         if wanted and "/".join(path.split("/")[:2]) not in wanted:
             continue
-        if (
-            kind == "blob"
-            and int(size) <= MAX_BYTES
-            and re.fullmatch(r"\w+/\w{1,40}/\w{16}\.json", path, re.A)
-        ):
+        if kind == "blob" and int(size) <= MAX_BYTES and re.fullmatch(_PATH, path, re.A):
             blobs[path] = oid
         else:
             log.unreadable[path] = f"its name is not that of an event, or has more than {MAX_BYTES} bytes"

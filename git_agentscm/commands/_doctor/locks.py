@@ -20,19 +20,17 @@ def others_at_work(repo: Repository) -> bool | None:
     """Whether another git, or another command of ours, runs in this repository. None if that cannot be
     seen.
     """
-    places, parents, unseen = [repo.common_dir, *(e.path for e in uncommitted.checkouts(repo))], {}, set()
-    here = set()
+    places = [repo.common_dir, *(each.path for each in uncommitted.checkouts(repo))]
+    parents, here, unseen = {}, set(), set()
     repo.objects.close()
     for entry in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(FileNotFoundError, ProcessLookupError):
             name, _, rest = (entry / "stat").read_text(errors="replace").partition("(")[2].rpartition(") ")
             parents[pid := int(entry.name)] = int(rest.split()[1])
+            if not name.startswith("git") or rest[0] == "Z":
+                continue
             try:
-                if (
-                    name.startswith("git")
-                    and rest[0] != "Z"
-                    and any(map((entry / "cwd").readlink().is_relative_to, places))
-                ):
+                if any(map((entry / "cwd").readlink().is_relative_to, places)):
                     here.add(pid)
             except PermissionError:
                 unseen.add(pid)

@@ -44,11 +44,8 @@ def _unreadable(repo: Repository, ref: str, commit: str) -> dict[str, str]:
 
 
 def _ours(repo: Repository) -> dict[str, str]:
-    return {
-        ref: oid
-        for ref, oid in refs.read(repo, PREFIX, unions.EVIDENCE).items()
-        if not ref.startswith(SET_ASIDE)
-    }
+    found = refs.read(repo, PREFIX, unions.EVIDENCE)
+    return {ref: oid for ref, oid in found.items() if not ref.startswith(SET_ASIDE)}
 
 
 def damage(repo: Repository) -> Iterator[Fault]:
@@ -91,11 +88,9 @@ def _earlier(repo: Repository, ref: str, oid: str | None) -> str | None:
     mirrors = [refs.get(repo, published.mirror_ref(each, name)) for each in remotes.names(repo)]
     later = [each for each in mirrors if each and logged and history.reaches(repo, [each], logged)]
     for commit in filter(None, (*own[1:], *later, logged, *mirrors)):
-        try:
+        with contextlib.suppress(Error):
             record.read(repo, commit, ref)
             return commit
-        except Error:
-            continue
     return None
 
 
@@ -106,26 +101,18 @@ def operations(repo: Repository) -> Iterator[Fault]:
         except Error:
             continue
         what, gone = f"the {op.kind} of {op.branch}", not worktree.exists(repo, op.worktree)
-        there = (
-            f", in the worktree {op.worktree or 'that is the main one'}"
-            if op.worktree != repo.worktree_name
-            else ""
-        )
+        place, look = op.worktree or "that is the main one", command_line("operation", "status")
+        there = f", in the worktree {place}" if op.worktree != repo.worktree_name else ""
+        stopped = partial(Fault, "operation_stopped", op.id, suggest=look, serious=False)
+        interrupted = partial(Fault, "operation_interrupted", op.id)
         if gone and op.checkout:
-            message = f"{what} is not finished, and its worktree is gone"
-            yield Fault("operation_interrupted", op.id, message, suggest=op.next_actions[-1])
-        elif op.phase == "conflict" or locks.others_at_work(repo):
-            how = (
-                "has stopped at a conflict"
-                if op.phase == "conflict"
-                else "is not finished, and may be running"
-            )
-            look = command_line("operation", "status")
-            yield Fault("operation_stopped", op.id, f"{what} {how}{there}", suggest=look, serious=False)
+            yield interrupted(f"{what} is not finished, and its worktree is gone", None, op.next_actions[-1])
+        elif op.phase == "conflict":
+            yield stopped(f"{what} has stopped at a conflict{there}")
+        elif locks.others_at_work(repo):
+            yield stopped(f"{what} is not finished, and may be running{there}")
         else:
-            yield Fault(
-                "operation_interrupted", op.id, f"{what} was interrupted{there}", suggest=op.next_actions[0]
-            )
+            yield interrupted(f"{what} was interrupted{there}", suggest=op.next_actions[0])
 
 
 def orphans(repo: Repository) -> Iterator[Fault]:
