@@ -1,5 +1,6 @@
 """Show a conflict with its suggestions, and accept them."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 from pydantic import Field
@@ -16,7 +17,7 @@ from git_agentscm.git.merging import rerere
 from git_agentscm.git.merging.merge import Merge
 from git_agentscm.git.repository import Repository
 from git_agentscm.resolve import choices, external, stop
-from git_agentscm.resolve.advice import Advice, Adviser, Remedy
+from git_agentscm.resolve.advice import Advice, Adviser, Remedy, files_of
 from git_agentscm.resolve.choices import FileTake, HunkChoice
 from git_agentscm.resolve.stop import Stop
 from git_agentscm.series.model import operation
@@ -78,27 +79,23 @@ def run(ctx: Context, args: ResolveArguments) -> Write[ResolveResult]:
             raise invalid("agent", "an agent does not go with choices or --take")
         return by_agent.change(ctx, args.agent, here, *_look(ctx, args.replacing(accept=True), here))
     facts, writes = _look(ctx, args, here)
-    written = sorted({path for candidate, _ in writes.values() for path in candidate.files})
+    written = sorted(files_of(writes.values()))
 
     def apply() -> None:
         if written:
             here.refuse_if_changed(written)
         # Rerere would replay only the file that moved lines have left, and so lose their change.
-        rerere.disregard(
-            ctx.repo, [path for path, (candidate, _) in writes.items() if "moved" in candidate.rules]
-        )
-        for candidate, whole in writes.values():
-            stop.write(ctx.repo, candidate.files, () if whole else candidate.files)
+        rerere.disregard(ctx.repo, [path for path, remedy in writes.items() if "moved" in remedy.rules])
+        for remedy in writes.values():
+            stop.write(ctx.repo, remedy.files, () if remedy.resolves else remedy.files)
         if writes:
             worktree.refresh(ctx.repo)
 
     return Write.of(facts, Effects(writes=written), apply)
 
 
-def _look(
-    ctx: Context, args: ResolveArguments, here: Stop
-) -> tuple[ResolveResult, dict[str, tuple[Remedy, bool]]]:
-    """Also gives what is to be written for each file, and whether that resolves it."""
+def _look(ctx: Context, args: ResolveArguments, here: Stop) -> tuple[ResolveResult, dict[str, Remedy]]:
+    """Also gives what is to be written for each file."""
     repo, journal = ctx.repo, operation.unfinished(ctx.repo, None)
     ours = journal.operation if journal and journal.operation.stopped else None
     parties = conflict_origins.parties_of(repo, ours)
@@ -119,7 +116,7 @@ def _look(
     if external.is_set(repo) and not ctx.planning and not given:
         message = commits.read(repo, parties.theirs).message if parties.theirs else ""
         for advice in (each for each in found if each.path not in changed):
-            external.consult(repo, advice, message, searches[advice.path][0].result(), ctx.stop)
+            external.consult(ctx, advice, message, searches[advice.path][0].result())
     adviser.forget_suggestions()
     writes, files = {}, []
     for advice in sorted(found, key=lambda each: each.path):
@@ -132,13 +129,13 @@ def _look(
         answered = [choice for choice in given if choice.path == advice.path]
         write = None
         if whole := [choice for choice in answered if choice.hunk is None]:
-            write = choices.chosen(repo, here.merge, options, whole[-1]), True
+            write = choices.chosen(repo, here.merge, options, whole[-1])
         elif answered:
-            write = _answer(repo, adviser, advice, answered, taken=taken)
+            write = choices.by_hunks(repo, adviser, advice, answered, taken=taken)
         elif args.accept and advice.candidates:
-            write = advice.candidates[0], True
-        elif args.accept and (part := choices.partly(repo, advice)):
-            write, taken = (part, False), not edited
+            write = advice.candidates[0]
+        elif args.accept and (write := choices.partly(repo, advice)):
+            taken = not edited
         if write and not edited:
             writes[advice.path] = write
         upstream, own = (
@@ -148,19 +145,22 @@ def _look(
             results.file_of(advice, taken=taken).replacing(
                 edited=edited,
                 written=advice.path in writes,
-                resolved=advice.path in writes and writes[advice.path][1],
+                resolved=advice.path in writes and writes[advice.path].resolves,
                 chosen=advice.path in writes and bool(answered),
                 upstream_commits=upstream,
                 own_commits=own,
                 options={take: option.explanation for take, option in options.items()},
             )
         )
-    rest = _after(repo, here.merge, writes)
-    made, settled = standing.at_stop(rest, target, here.edited | (rest.conflicts.keys() - answers.keys()))
+    resolved = {file.path for file in files if file.resolved}
+    rest = {path: stages for path, stages in here.merge.conflicts.items() if path not in resolved}
+    unanswered = rest.keys() - answers.keys()
+    after = Merge(False, trees.edit(repo, here.merge.tree, files_of(writes.values())), rest)
+    made, settled = standing.at_stop(after, target, here.edited | unanswered)
     for path, name in answers.items():
         rule, taken = standing.rules[name], args.accept and path in made
-        writes |= {path: (Remedy([], made), True)} if taken else {}
-        when = " once the rest is resolved" if rest.conflicts.keys() - answers.keys() else ""
+        writes |= {path: Remedy([], made)} if taken else {}
+        when = " once the rest is resolved" if unanswered else ""
         does = f"keeps the {rule.keep}'s side" if rule.keep else f"runs `{rule.run}`{when}"
         files.append(
             ConflictedFile(
@@ -186,14 +186,6 @@ def _look(
     ), writes
 
 
-def _after(repo: Repository, merge: Merge, writes: dict[str, tuple[Remedy, bool]]) -> Merge:
-    files = {path: entry for remedy, _ in writes.values() for path, entry in remedy.files.items()}
-    left = {
-        path: stages for path, stages in merge.conflicts.items() if not (path in writes and writes[path][1])
-    }
-    return Merge(False, trees.edit(repo, merge.tree, files), left)
-
-
 def _wanted(repo: Repository, args: ResolveArguments, merge: Merge) -> list[str]:
     if unknown := {choice.path for choice in args.choices} - merge.conflicts.keys():
         raise invalid("choices", f"{min(unknown)} is not in conflict")
@@ -203,40 +195,12 @@ def _wanted(repo: Repository, args: ResolveArguments, merge: Merge) -> list[str]
     return list(filter(paths.matcher(repo, args.paths), merge.conflicts) if args.paths else merge.conflicts)
 
 
-def _answer(
-    repo: Repository, adviser: Adviser, advice: Advice, own: list[HunkChoice], *, taken: bool
-) -> tuple[Remedy, bool]:
-    """Of a file whose suggestions are `taken` already, they stay unless `own` says otherwise."""
-    kept = [
-        HunkChoice(path=advice.path, hunk=number, take="suggestion")
-        for number, answer in enumerate(advice.answers, 1)
-        if answer and taken
-    ]
-    answers = choices.answers(repo, advice, [*kept, *own])
-    if not (candidate := adviser.assemble(advice, answers)):
-        raise invalid(
-            "choices", f"the lines that have moved out of {advice.path} cannot be changed where they are now"
-        )
-    return candidate, len({choice.hunk for choice in (*kept, *own)}) == len(answers)
-
-
-def _already_staged(repo: Repository, ours: SeriesOperation | None, merge: Merge) -> list[ConflictedFile]:
+def _already_staged(repo: Repository, ours: SeriesOperation | None, merge: Merge) -> Iterator[ConflictedFile]:
     """At one of our stops, git has staged each recorded resolution."""
-    recorded = ours.stopped.recorded_resolutions if ours and ours.stopped else []
-    return [
-        ConflictedFile(
-            path=path,
-            status="recorded",
-            reason=None,
-            edited=False,
-            resolved=True,
-            suggestions=[
-                results.suggestion(path, Remedy(["recorded"], {path: trees.entry_at(repo, merge.tree, path)}))
-            ],
-        )
-        for path in recorded
-        if path not in merge.conflicts
-    ]
+    for path in ours.stopped.recorded_resolutions if ours and ours.stopped else []:
+        if path not in merge.conflicts:
+            staged = Remedy(["recorded"], {path: trees.entry_at(repo, merge.tree, path)})
+            yield results.file_of(Advice(path, {}, candidates=[staged])).replacing(resolved=True)
 
 
 def _next(repo: Repository, ours: SeriesOperation | None) -> str | None:

@@ -26,6 +26,8 @@ class Remedy(NamedTuple):
 
     rules: list[Rule]
     files: dict[str, Entry | None]
+    # Otherwise some hunk keeps its markers.
+    resolves: bool = True
 
 
 @dataclass
@@ -58,13 +60,12 @@ def overall(found: Sequence[Advice]) -> Status:
     return "suggested" if "suggested" in statuses else "recorded"
 
 
+def files_of(remedies: Iterable[Remedy]) -> dict[str, Entry | None]:
+    return {path: entry for remedy in remedies for path, entry in remedy.files.items()}
+
+
 def first_choices(found: Iterable[Advice]) -> dict[str, Entry | None]:
-    return {
-        path: entry
-        for advice in found
-        for first in advice.candidates[:1]
-        for path, entry in first.files.items()
-    }
+    return files_of(advice.candidates[0] for advice in found if advice.candidates)
 
 
 class Adviser:
@@ -96,7 +97,7 @@ class Adviser:
         )
         for advice, text, new in zip(both_have, texts, converted, strict=True):
             advice.text = text
-            self._suggest(advice, text, {"reformatted"} if new else set())
+            self._suggest(advice, text, reformatted=bool(new))
         recorded = rerere.resolve(repo, self._merge)
         for advice in found:
             if not advice.reason and not advice.text:
@@ -104,10 +105,8 @@ class Adviser:
             # What was recorded lacks the file that the lines have moved to.
             if advice.path in recorded and all(len(each.files) == 1 for each in advice.candidates):
                 known = Remedy(["recorded"], {advice.path: recorded[advice.path]})
-                advice.candidates = [
-                    known,
-                    *(each for each in advice.candidates if each.files != known.files),
-                ]
+                others = [each for each in advice.candidates if each.files != known.files]
+                advice.candidates = [known, *others]
                 advice.reason = None
         return found
 
@@ -119,29 +118,29 @@ class Adviser:
         assert text
         changes = [change for answer in answers for change in answer.transplants]
         moved = self._mover.follow(advice.path, text.base, text.filled([a.lines for a in answers]), changes)
-        if not moved:
-            return None
-        used = frozenset[Rule]().union(*(answer.rules for answer in answers))
-        if syntax and not syntax.allows(moved.lines):
+        if not moved or (syntax and not syntax.allows(moved.lines)):
             return None
         own = advice.entry(self._repo, b"".join(moved.lines))
-        return Remedy(rules.boldest_first(used), {advice.path: own, **self._others(moved)})
+        return Remedy(rules.used_in(answers), {advice.path: own, **self._others(moved)})
 
     def forget_suggestions(self) -> None:
         """So that `assemble` begins with the files as they are."""
         self._mover.changed.clear()
 
-    def _suggest(self, advice: Advice, text: ConflictedText, already: set[Rule]) -> None:
+    def _suggest(self, advice: Advice, text: ConflictedText, *, reformatted: bool) -> None:
         syntax = Syntax(advice.path, text.base, text.ours, text.theirs)
         advice.answers = lines.merge(syntax, text)
         answers = [answer for answer in advice.answers if answer]
-        if not text.hunks and not already:
+        if not text.hunks and not reformatted:
             advice.reason = "its lines merge cleanly, and the conflict is about its path"
         elif len(answers) == len(text.hunks) and (first := self.assemble(advice, answers, syntax)):
-            advice.candidates = [
-                first._replace(rules=rules.boldest_first(frozenset({*first.rules, *already})))
-            ]
-            advice.candidates += self._in_the_other_order(advice, text, first, syntax)
+            used = rules.boldest_first([*first.rules, "reformatted"]) if reformatted else first.rules
+            advice.candidates = [first._replace(rules=used)]
+            if "both_inserted" in used and "moved" not in used:
+                swapped = lines.merge(syntax, text.swapped())
+                second = self.assemble(advice, list(filter(None, swapped)), syntax) if all(swapped) else None
+                if second and second.files != first.files:
+                    advice.candidates.append(second._replace(rules=["other_order"]))
         else:
             # A hunk whose lines have moved has no answer of its own.
             own = [None if answer and answer.transplants else answer for answer in advice.answers]
@@ -150,17 +149,6 @@ class Adviser:
             advice.reason = f"in {left}, the two sides' changes overlap, and no rule can keep both"
             if all(own):
                 advice.reason = "with both sides' changes it would not parse, or would define a name twice"
-
-    def _in_the_other_order(
-        self, advice: Advice, text: ConflictedText, first: Remedy, syntax: Syntax
-    ) -> list[Remedy]:
-        if "both_inserted" not in first.rules or "moved" in first.rules:
-            return []
-        answers = lines.merge(syntax, text.swapped())
-        second = self.assemble(advice, list(filter(None, answers)), syntax) if all(answers) else None
-        if not second or second.files == first.files:
-            return []
-        return [second._replace(rules=["other_order"])]
 
     def _follow_deleted(self, advice: Advice) -> None:
         """One side deleted the file, and the other changed it."""

@@ -32,22 +32,19 @@ class Checks(NamedTuple):
     run: Callable[[str], list[Finding]]
 
 
-class Sides(NamedTuple):
-    """`own` and `upstream` are the commits behind the conflict. In a merge, upstream is git's theirs."""
-
-    head: str | None
-    own: Iterable[str]
-    upstream: Iterable[str]
-    is_merge: bool
-
-
 class Task(NamedTuple):
-    """`tree` is `merge` with the answers that are known, and `left` says why each other file has none."""
+    """`tree` is `merge` with the answers that are known, and `left` says why each other file has none.
+
+    `own` and `upstream` are the commits behind the conflict. In a merge, upstream is git's theirs.
+    """
 
     merge: Merge
     tree: str
     left: dict[str, str | None]
-    sides: Sides
+    head: str | None
+    own: Iterable[str]
+    upstream: Iterable[str]
+    is_merge: bool
     checks: Checks
     standing: Standing
 
@@ -62,7 +59,7 @@ class Reply(NamedTuple):
 
 def ask(ctx: Context, client: AgentClient, task: Task) -> Reply:
     """Raises `subprocess_failed` unless there is an answer without markers that passes the checks."""
-    repo, parents = ctx.repo, [task.sides.head] if task.sides.head else []
+    repo, parents = ctx.repo, [task.head] if task.head else []
     for name in task.merge.answers.values():
         if command := task.standing.rules[name].run:
             require_trust(repo, f"resolve.{name}", command)
@@ -116,14 +113,14 @@ def _brief(repo: Repository, task: Task) -> str:
         versions = (f"  {_SIDES[n]}: git show {entry.oid}" for n, entry in task.merge.conflicts[path].items())
         return "\n".join([f"{path}: {task.left[path] or 'it is in conflict'}", *versions])
 
-    own, upstream = ("ours", "theirs") if task.sides.is_merge else ("theirs", "ours")
+    own, upstream = ("ours", "theirs") if task.is_merge else ("theirs", "ours")
     sections = {
         "The files in conflict. One that has no markers is kept as it is, unless you change or delete it:": [
             file(path) for path in task.left
         ],
         "The project's own rules settle these files, so leave them alone:": list(task.merge.answers),
-        f"The change and its purpose, which git calls {own}:": described(task.sides.own),
-        f"Upstream's commits in conflict, which git calls {upstream}:": described(task.sides.upstream),
+        f"The change and its purpose, which git calls {own}:": described(task.own),
+        f"Upstream's commits in conflict, which git calls {upstream}:": described(task.upstream),
         "These checks will be run on your answer:": [f"{n}: {c}" for n, c in task.checks.commands.items()],
     }
     return _TASK + "".join(clients.section(title, rows) for title, rows in sections.items())

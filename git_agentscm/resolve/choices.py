@@ -16,7 +16,7 @@ from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merge
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
 from git_agentscm.resolve import rules, spacing
-from git_agentscm.resolve.advice import Advice, Remedy
+from git_agentscm.resolve.advice import Advice, Adviser, Remedy
 from git_agentscm.resolve.rules import Answer
 from git_agentscm.resolve.stop import Parties
 
@@ -104,12 +104,11 @@ def partly(repo: Repository, advice: Advice) -> Remedy | None:
     Not in the place of what a merge driver made, which may have settled more.
     """
     driver = advice.attributes.get("merge", repo.settings.get("merge.default", "text"))
-    used = frozenset(rule for answer in advice.answers if answer for rule in answer.rules)
+    used = rules.used_in(advice.answers)
     if advice.candidates or not advice.text or not used or driver not in ("text", "set"):
         return None
-    pairs = zip(advice.text.hunks, advice.answers, strict=True)
-    lines = advice.text.filled([each.lines if each else _marked(repo, advice, hunk) for hunk, each in pairs])
-    return Remedy(rules.boldest_first(used), {advice.path: advice.entry(repo, b"".join(lines))})
+    lines = advice.text.filled([each.lines for each in _with_markers(repo, advice, advice.answers)])
+    return Remedy(used, {advice.path: advice.entry(repo, b"".join(lines))}, resolves=False)
 
 
 def is_partly_taken(repo: Repository, advice: Advice, on_disk: Entry | None) -> bool:
@@ -119,17 +118,21 @@ def is_partly_taken(repo: Repository, advice: Advice, on_disk: Entry | None) -> 
     return bool(written and on_disk and written.oid == on_disk.oid)
 
 
-def answers(repo: Repository, advice: Advice, choices: Sequence[HunkChoice]) -> list[Answer]:
-    """A hunk without a choice gets its markers back."""
-    text, chosen = advice.text, {choice.hunk: choice for choice in choices if choice.hunk}
-    if not text or max(chosen) > len(text.hunks):
-        raise invalid("choices", f"{advice.path} has no hunk {max(chosen)}")
-    return [
-        _answer(chosen[number], hunk, suggested, _line_end(advice))
-        if number in chosen
-        else Answer(_marked(repo, advice, hunk))
-        for number, (hunk, suggested) in enumerate(zip(text.hunks, advice.answers, strict=True), 1)
-    ]
+def by_hunks(
+    repo: Repository, adviser: Adviser, advice: Advice, choices: Sequence[HunkChoice], *, taken: bool
+) -> Remedy:
+    """A hunk without a choice keeps its suggestion if that is `taken` already, or else its markers."""
+    path, hunks = advice.path, advice.text.hunks if advice.text else []
+    given = {choice.hunk: choice for choice in choices if choice.hunk}
+    if max(given) > len(hunks):
+        raise invalid("choices", f"{path} has no hunk {max(given)}")
+    answers = [suggested if taken else None for suggested in advice.answers]
+    for number, choice in sorted(given.items()):
+        place = number - 1
+        answers[place] = _answer(choice, hunks[place], advice.answers[place], _line_end(advice))
+    if remedy := adviser.assemble(advice, _with_markers(repo, advice, answers)):
+        return remedy._replace(resolves=all(answers))
+    raise invalid("choices", f"the lines that have moved out of {path} cannot be changed where they are now")
 
 
 def _answer(choice: HunkChoice, hunk: ConflictHunk, suggested: Answer | None, end: bytes) -> Answer:
@@ -143,14 +146,19 @@ def _answer(choice: HunkChoice, hunk: ConflictHunk, suggested: Answer | None, en
     return Answer(sides[choice.take])
 
 
-def _marked(repo: Repository, advice: Advice, hunk: ConflictHunk) -> Lines:
-    """In the size and style that git would write, and that it looks for."""
+def _with_markers(repo: Repository, advice: Advice, answers: Sequence[Answer | None]) -> list[Answer]:
+    """For each hunk that has no answer, in the size and style that git would write, and that it looks for."""
     given = advice.attributes.get("conflict-marker-size", "")
     size = int(given) if given.isdecimal() and int(given) else 7
     with_base = repo.settings.get("merge.conflictstyle") in ("diff3", "zdiff3")
-    base = [b"|" * size + b" base", *hunk.base] if with_base else []
-    lines = [b"<" * size + b" ours", *hunk.ours, *base, b"=" * size, *hunk.theirs, b">" * size + b" theirs"]
-    return _ended(lines, _line_end(advice))
+
+    def marked(hunk: ConflictHunk) -> Answer:
+        ours, theirs = [b"<" * size + b" ours", *hunk.ours], [*hunk.theirs, b">" * size + b" theirs"]
+        base = [b"|" * size + b" base", *hunk.base] if with_base else []
+        return Answer(_ended([*ours, *base, b"=" * size, *theirs], _line_end(advice)))
+
+    assert advice.text
+    return [answer or marked(hunk) for hunk, answer in zip(advice.text.hunks, answers, strict=True)]
 
 
 def _line_end(advice: Advice) -> bytes:

@@ -4,11 +4,11 @@ import hashlib
 import re
 import shlex
 import tempfile
-import threading
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
-from git_agentscm.git import commits, shell
+from git_agentscm.core.command import Context
+from git_agentscm.git import commits, shell, trees
 from git_agentscm.git.merging import hunks
 from git_agentscm.git.merging.merge import BASE, OURS, THEIRS
 from git_agentscm.git.process import Git, readable
@@ -24,20 +24,18 @@ def is_set(repo: Repository) -> bool:
     return bool(repo.settings.get(SETTING))
 
 
-def consult(
-    repo: Repository, advice: Advice, message: str, upstream: Iterable[str], stop: threading.Event
-) -> None:
+def consult(ctx: Context, advice: Advice, message: str, upstream: Iterable[str]) -> None:
     """Adds its answer to `advice`, or why there is none. The answer is kept, so that what was shown is what
     gets accepted.
     """
     if advice.candidates or not advice.text or not advice.text.hunks:
         return
-    command = repo.settings[SETTING]
+    repo, command = ctx.repo, ctx.repo.settings[SETTING]
     key = hashlib.sha256(ascii([command, advice.path, sorted(advice.stages.items())]).encode()).hexdigest()
     answer = cache.read(repo, f"{_FOLDER}/{key}")
     if not isinstance(answer, str):
         try:
-            answer = _ask(repo, command, advice, message, upstream, stop)
+            answer = _ask(ctx, command, advice, message, upstream)
         except ValueError as problem:
             advice.reason = f"{advice.reason}, and the resolver {problem}"
             return
@@ -46,20 +44,11 @@ def consult(
     advice.reason = None
 
 
-def _ask(
-    repo: Repository,
-    command: str,
-    advice: Advice,
-    message: str,
-    upstream: Iterable[str],
-    stop: threading.Event,
-) -> str:
+def _ask(ctx: Context, command: str, advice: Advice, message: str, upstream: Iterable[str]) -> str:
     """Raises ValueError with what went wrong."""
+    repo = ctx.repo
     folder, suffix = Path(tempfile.mkdtemp(dir=repo.scratch)), PurePosixPath(advice.path).suffix
-    base, ours, theirs = (
-        repo.objects.read(advice.stages[stage].oid) if stage in advice.stages else b""
-        for stage in (BASE, OURS, THEIRS)
-    )
+    base, ours, theirs = (trees.content(repo, advice.stages.get(stage)) for stage in (BASE, OURS, THEIRS))
     log = "".join(
         f"commit {each.oid}\n\n{each.message}\n" for each in commits.read_many(repo, list(upstream))
     )
@@ -76,7 +65,7 @@ def _ask(
         words[placeholder] = shlex.quote(str(folder / name))
     script = re.sub("%[OABMCP%]", lambda found: words[found[0]], command)
     seconds = shell.time_limit(repo, _TIMEOUT, 600)
-    ended = shell.run(Git(repo.cwd, shell.environment(repo)), script, seconds, stop=stop)
+    ended = shell.run(Git(repo.cwd, shell.environment(repo)), script, seconds, stop=ctx.stop)
     if not ended.well:
         how = ended.in_words(seconds)
         last_words = readable(ended.output).rpartition("\n")[2][:200]

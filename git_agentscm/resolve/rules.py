@@ -1,6 +1,6 @@
 """The rules by name, and the answer that one gives for some lines."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from git_agentscm.git.merging.hunks import Lines
@@ -69,8 +69,12 @@ def by(rule: Rule, lines: Lines) -> Answer:
     return Answer(lines, frozenset([rule]))
 
 
-def boldest_first(rules: frozenset[Rule]) -> list[Rule]:
+def boldest_first(rules: Collection[Rule]) -> list[Rule]:
     return [rule for rule in EXPLANATIONS if rule in rules]
+
+
+def used_in(answers: Iterable[Answer | None]) -> list[Rule]:
+    return boldest_first({rule for answer in answers if answer for rule in answer.rules})
 
 
 def explained(rules: Sequence[Rule]) -> str:

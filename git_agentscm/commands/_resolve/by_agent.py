@@ -12,7 +12,7 @@ from git_agentscm.git.errors import Error, command_line, unmet
 from git_agentscm.git.merging import markers, rerere
 from git_agentscm.git.trees import Entry
 from git_agentscm.resolve import agent, stop
-from git_agentscm.resolve.advice import Remedy
+from git_agentscm.resolve.advice import Remedy, files_of
 from git_agentscm.resolve.stop import Stop
 from git_agentscm.series.model import current, operation
 from git_agentscm.series.model.operation import SeriesJournal
@@ -20,7 +20,7 @@ from git_agentscm.series.rewrite import agent_guesses, conflict_origins, guessin
 
 
 def change(
-    ctx: Context, name: str, here: Stop, seen: ResolveResult, writes: dict[str, tuple[Remedy, bool]]
+    ctx: Context, name: str, here: Stop, seen: ResolveResult, writes: dict[str, Remedy]
 ) -> Write[ResolveResult]:
     """`seen` and `writes` are those of --accept. A plan starts no agent."""
     client, journal = clients.find(ctx.repo, name), operation.unfinished(ctx.repo, None)
@@ -30,7 +30,7 @@ def change(
             command_line("rebase", "--resolve", "--agent", name),
             causes=["resolve this conflict without an agent, or abort it and take upstream with `rebase`"],
         )
-    known = {path: entry for remedy, _ in writes.values() for path, entry in remedy.files.items()}
+    known = files_of(writes.values())
     effects = Effects(writes=sorted({*known, *(file.path for file in seen.files if not file.edited)}))
     return Write(lambda: (seen, effects), lambda: _finish(ctx, client, here, seen, known))
 
@@ -62,8 +62,8 @@ def _finish(
     left = {file.path: file.reason for file in wanted if not file.resolved and not file.standing_answer}
     own = [each.commit for file in wanted for each in file.own_commits]
     upstream = [each.commit for file in wanted for each in file.upstream_commits]
-    sides = agent.Sides(repo.resolve("HEAD"), own, upstream, seen.upstream_side == "theirs")
-    task = agent.Task(merge, merge.tree, left, sides, checks, standing)
+    head, is_merge = repo.resolve("HEAD"), seen.upstream_side == "theirs"
+    task = agent.Task(merge, merge.tree, left, head, own, upstream, is_merge, checks, standing)
     reply = agent.ask(ctx, client, task)
     answers = {file.path: trees.entry_at(repo, reply.tree, file.path) for file in wanted}
     answers |= trees.changed(repo, before, reply.tree)

@@ -113,7 +113,7 @@ def suggestion(path: str, candidate: Remedy) -> Suggestion:
 def hunks(advice: Advice, *, taken: bool) -> list[ShownHunk]:
     found, line, text = [], 1, advice.text
     for before, hunk, answer in zip(text.merged, text.hunks, advice.answers, strict=False) if text else ():
-        used = rules.boldest_first(answer.rules) if answer else []
+        used = rules.used_in([answer])
         line += len(before)
         found.append(
             ShownHunk(

@@ -31,9 +31,10 @@ def way_through(ctx: Context, progress: RewriteProgress, run: Replay, step: Step
     own = [step.todo.patch.commit]
     if step.joined:  # A merge has no purpose of its own: that is in the patches whose lines conflict.
         own += causes.search(repo, step.merge, OURS, commits.read(repo, head), step.source.parents[0])()
-    sides = agent.Sides(head, own, run.search_upstream(step)(), is_merge=bool(step.joined))
+    upstream, is_merge = run.search_upstream(step)(), bool(step.joined)
     try:
-        task = agent.Task(step.merge, known, left, sides, checks(ctx, progress, step.todo), run.standing)
+        due = checks(ctx, progress, step.todo)
+        task = agent.Task(step.merge, known, left, head, own, upstream, is_merge, due, run.standing)
         reply = agent.ask(ctx, clients.find(repo, progress.agent), task)
     except Error as error:
         said = "; ".join([error.message, *error.causes])

@@ -50,7 +50,7 @@ def way_through(ctx: Context, run: Replay, step: Step, *, ask_resolver: bool = F
     if ask_resolver and external.is_set(repo) and all(each.candidates or each.text for each in found):
         for each in (each for each in found if not each.candidates):
             alone = merge._replace(conflicts={each.path: each.stages})
-            external.consult(repo, each, step.source.message, run.search_upstream(step, alone)(), ctx.stop)
+            external.consult(ctx, each, step.source.message, run.search_upstream(step, alone)())
             if not each.candidates:
                 ctx.notice("resolver_failed", f"{each.path} stays open: {each.reason}.", paths=[each.path])
     if advice.overall(found) != "open":
