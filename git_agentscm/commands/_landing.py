@@ -6,11 +6,11 @@ from git_agentscm.changes import backlog, change
 from git_agentscm.changes.landing import health, queue_entries, ready, reverts, run
 from git_agentscm.changes.landing.health import RedTarget
 from git_agentscm.changes.landing.queue import Queue
-from git_agentscm.changes.landing.queue_entries import Named, QueueEntry
+from git_agentscm.changes.landing.queue_entries import QueueEntry
 from git_agentscm.changes.landing.results import Landed, Reason, Refused
 from git_agentscm.changes.landing.rules import Strategy
 from git_agentscm.changes.landing.run import Done, LandingArguments
-from git_agentscm.changes.landing.targets import LocalTarget
+from git_agentscm.changes.landing.targets import Concerned, LocalTarget
 from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review import review_log
 from git_agentscm.changes.review.approvals import WHY_NOT
@@ -26,6 +26,7 @@ from git_agentscm.git.error_details import CheckDetails, CheckRun, PathDetails
 from git_agentscm.git.errors import Error, ErrorCode, command_line, count, invalid
 from git_agentscm.git.text import without_credentials
 from git_agentscm.store.model import Model, Oid, Text, Word
+from git_agentscm.store.unions import REVIEWS
 
 
 class LandArguments(LandingArguments):
@@ -77,6 +78,11 @@ class Queued(Moved, Findings):
         """If a branch is refused."""
         return bool(self.refused)
 
+    @property
+    def idle_state(self) -> object:
+        is_idle = not (self.landed or self.refused or self.already_landed)
+        return (self.red and self.red.text, self.held_back) if is_idle else None
+
 
 def landed(
     ctx: Context,
@@ -93,15 +99,11 @@ def landed(
     ]
     wanted = (each.review_id for each in named if each.review_id)
     targets = {(b.home, b.reviews[key].first.authority) for key in wanted for b in logs if key in b.reviews}
-    if (
-        args.into
-        or approved
-        or not targets
-        or (authorities.MEMORY in dict(targets).values() and _has_branch(named))
-    ):
+    is_mixed = MEMORY in dict(targets).values() and not all(each.review_id for each in named)
+    if args.into or approved or not targets or is_mixed:
         targets.add((Home(), authorities.of_branch(repo, args.into)))
     if len(targets) > 1:
-        names = " and ".join(sorted(authorities.title(ref) for _, ref in targets))
+        names = " and ".join(sorted(title(ref) for _, ref in targets))
         raise invalid("branches", f"one queue has one target, and these are meant for {names}")
 
     held_back: list[QueueEntry] = []
@@ -119,9 +121,9 @@ def landed(
         queue.take(queue_entries.lower_first(entries), batch=args.batch)
 
     done = run.run(ctx, args, *min(targets), fill, args.override)
-    backlog.mention_freed(ctx, done.queue.changes.all_work(ended=0), done.ended)
     if args.revert and done.queue.refused and not ctx.planning:
-        done.place.send_reviews([str(done.queue.refused[0].review_id)])
+        waiting = Concerned(reviews=[str(done.queue.refused[0].review_id)])
+        done.place.send(REVIEWS, waiting, "The review was not sent")
     if ctx.watched is not None:
         ctx.watched.update(ready.marks(done.queue))
     if args.override and ctx.planning:
@@ -181,10 +183,6 @@ def _refuse_contradictions(args: LandArguments, *, watching: bool) -> None:
         raise invalid("override", "--override is for branches that you name, each checked on its own")
 
 
-def _has_branch(named: list[Named]) -> bool:
-    return any(not each.review_id for each in named)
-
-
 _CODES: dict[Reason, ErrorCode] = {
     "check_failed": "check_failed",
     "target_red": "check_failed",
@@ -205,43 +203,32 @@ def refusal(review: Review, refused: Refused) -> Error:
 
 
 def moved(ctx: Context, done: Done) -> Moved:
-    queue = done.queue
-    moved = Moved(
+    """Also gives the notices that follow from the move."""
+    queue, works, name = done.queue, done.works, done.queue.authority.name
+    ended = [*works.ended, *map(queue.changes.of_review, queue.found_merged)]
+    backlog.mention_freed(ctx, queue.changes.all_work(ended=0), [each.id for each in ended])
+    if queue.landed and not done.place.remote and done.place.old not in (None, queue.start):
+        ahead = f"{queue.authority.remote}/{name}"
+        ctx.notice("base_moved", f"{name} was behind {ahead}, so it landed on top of that.")
+    return Moved(
         target=queue.authority.ref,
         remote=done.place.remote and without_credentials(done.place.remote),
         strategy=queue.strategy,
         old_tip=queue.start,
         new_tip=queue.tip,
-        finished_work=done.works,
-        reopened_work=done.reopened,
+        finished_work=[work.id for work in works.changed if work.id not in works.reopened],
+        reopened_work=works.reopened,
         released_leases=[ReleasedLease(holder=each.holder, paths=each.paths) for each in done.leases],
         rebuilds=done.rebuilds,
     )
-    if queue.landed and not done.place.remote and done.place.old not in (None, queue.start):
-        name = queue.authority.name
-        ctx.notice(
-            "base_moved", f"{name} was behind {queue.authority.remote}/{name}, so it landed on top of that."
-        )
-    return moved
 
 
 def land(out: Terminal, result: Queued, planned: str = "Would land") -> lists.Hints:
     done, verb = not out.planning, out.did("Landed", planned)
     total = len(result.landed) + len(result.refused) + len(result.already_landed)
     health.show(out, result.red)
-    if result.held_back and not total and result.red:
-        out.line("Approved, and waiting for that: ", ("bold", ", ".join(result.held_back)))
-        return []
-    if result.held_back and not total:
-        out.line(
-            "Approved, but refused before and not changed since: ", ("bold", ", ".join(result.held_back))
-        )
-        return [
-            (command_line("land", "--approved", *(["--push"] if result.remote else [])), "to try them again")
-        ]
     if not total:
-        out.line("Nothing is approved and waiting for ", ("bold", place(result)), ".")
-        return []
+        return _idle(out, result)
     some = count(total, "branch")
     if len(result.landed) < total:
         some = f"{len(result.landed)} of {some}"
@@ -268,14 +255,23 @@ def land(out: Terminal, result: Queued, planned: str = "Would land") -> lists.Hi
         paths = lists.with_remedies(refused.paths, refused.recorded_resolutions, refused.suggested_paths)
         out.labelled("in", paths, 10)
         for finding in refused.findings:
-            rows = [
-                f"{finding.subject} {finding.message}",
-                *finding.paths,
-                *lists.output_rows(finding.output)[-10:],
-            ]
-            out.labelled("check", rows)
+            output = lists.output_rows(finding.output)[-10:]
+            out.labelled("check", [f"{finding.subject} {finding.message}", *finding.paths, *output])
         out.text("next", refused.next_action)
     return aftermath(out, result) if result.landed else []
+
+
+def _idle(out: Terminal, result: Queued) -> lists.Hints:
+    names = ", ".join(result.held_back)
+    if not names:
+        out.line("Nothing is approved and waiting for ", ("bold", place(result)), ".")
+    elif result.red:
+        out.line("Approved, and waiting for that: ", ("bold", names))
+    else:
+        out.line("Approved, but refused before and not changed since: ", ("bold", names))
+        again = command_line("land", "--approved", *(["--push"] if result.remote else []))
+        return [(again, "to try them again")]
+    return []
 
 
 def _check(run: CheckRun) -> str:

@@ -171,6 +171,11 @@ class Findings(Model):
     def failing(self) -> bool:
         raise NotImplementedError
 
+    @property
+    def idle_state(self) -> object:
+        """If there was nothing to do, all that a person is then told. A watch does not say it twice."""
+        return None
+
 
 PlanT = TypeVar("PlanT")
 ResultT = TypeVar("ResultT", bound=Model)

@@ -2,12 +2,13 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from git_agentscm.changes.landing.results import SetAside
 from git_agentscm.changes.landing.strategies import Built
 from git_agentscm.checks import gates
-from git_agentscm.checks.judge import CheckStatus, Judge
+from git_agentscm.checks.judge import Judge
 from git_agentscm.checks.rules import Rules
 from git_agentscm.checks.runner import Job, Runner, Trial, first_to_end
 from git_agentscm.core.command import Context
@@ -78,7 +79,11 @@ class Checker:
                 lacking = Finding(f"gate_{found.state}", name, gates.shortfall(judge, found, least))
                 findings += ran[1] if ran and ran[1] else [lacking]
         if closed and not self.override:
-            raise self._refusal(rules, built, closed, runs, findings, signs=runner.signs)
+            broken = {finding.subject for finding in findings if finding.code.startswith("check_")}
+            if failed := [name for name in closed if closed[name].state == "failed" or name in broken]:
+                raise failure(failed, runs, findings)
+            why = self._unsatisfied(rules, built, list(closed), signs=runner.signs)
+            raise replace(why, checks=runs, findings=findings)
         if self._ctx.planning:
             return GateVerdict([*runs, *(each.job.skipped() for each in needed)], [], list(closed))
         return GateVerdict(runs, needed, list(closed))
@@ -91,30 +96,13 @@ class Checker:
             raise SetAside("gate_unsatisfied", f"its gates cannot run: {shortage.message}", shortage.suggest)
         return not shortage
 
-    def _refusal(
-        self,
-        rules: Rules,
-        built: Built,
-        closed: dict[str, CheckStatus],
-        runs: list[CheckRun],
-        findings: list[Finding],
-        *,
-        signs: bool,
-    ) -> SetAside:
-        broken = {finding.subject for finding in findings if finding.code.startswith("check_")}
-        if failed := [name for name, found in closed.items() if found.state == "failed" or name in broken]:
-            return failure(failed, runs, findings)
-        name = next(iter(closed))
+    def _unsatisfied(self, rules: Rules, built: Built, closed: list[str], *, signs: bool) -> SetAside:
+        name, problem = closed[0], f"the merged result does not satisfy {', '.join(closed)}"
+        if name in rules.checks:
+            sign = "; a signer lands it with --sign" if rules.gates.least(name) == "signed" else ""
+            return SetAside("gate_unsatisfied", problem if signs else problem + sign)
         report = command_line("evidence", "record", name, "--rev", built.commit[:12], "--result", "passed")
-        sign = rules.gates.least(name) == "signed" and not signs and name in rules.checks
-        return SetAside(
-            "gate_unsatisfied",
-            f"the merged result does not satisfy {', '.join(closed)}"
-            + ("; a signer lands it with --sign" if sign else ""),
-            None if name in rules.checks or self._ctx.planning else f"{report} -m TEXT",
-            checks=runs,
-            findings=findings,
-        )
+        return SetAside("gate_unsatisfied", problem, None if self._ctx.planning else f"{report} -m TEXT")
 
     def work_on(self, needed: Sequence[Needed]) -> None:
         """Cancels every other run, starts the first of these that there is room for, and waits for one."""

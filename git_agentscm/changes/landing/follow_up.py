@@ -84,9 +84,7 @@ class Works:
                 waiting = [each.work for each in found if each.work and each.work.open]
                 for work in waiting or _finished_unproposed(changes, part):
                     if all(work.id != each.id for each in self.changed):
-                        self._finish(
-                            work, landed.commit, queue.authority.name, base=before, head=landed.commit
-                        )
+                        self._finish(work, queue.authority.name, landed.commit, before, landed.commit)
         over = {each.id for each in self.ended}
         self.going_on = [each for each in changes.current() if each.id not in over]
         self.going_on += [Change(branch) for branch in self.ahead]
@@ -126,6 +124,13 @@ class Works:
         # A reworded or rebased copy of what landed has nothing more.
         return not landings.has_landed(repo, target, tip)
 
+    def release_leases(self, ctx: Context, queue: Queue) -> list[Lease]:
+        def test() -> leases.LeaseTest:
+            paths = [each.path for each in diffs.between(ctx.repo, str(queue.start), str(queue.tip))]
+            return leases.held_for(ctx.repo, self.ended, self.going_on, queue.authority.name, paths, ctx.me)
+
+        return leases.give_up(ctx, test)
+
     def revise(self, target: str, gone: Collection[str], back: Collection[str]) -> None:
         for work in self._changes.all_work():
             ends = [event for event in work.applied if event.kind == "finish"]
@@ -134,19 +139,12 @@ class Works:
                 again = work.passing_to(work.lead, takeover=False)
                 self._add(work, landed=commit, summary="Its landing was undone.", **again)
             elif commit and work.open and (commit in back or (revert and revert.landed in gone)):
-                self._finish(work, commit, target, base=ends[-1].base, head=ends[-1].head)
+                self._finish(work, target, commit, ends[-1].base, ends[-1].head)
 
-    def _finish(self, work: Work, commit: str, target: str, **span: str | None) -> None:
+    def _finish(self, work: Work, target: str, commit: str, base: str | None, head: str | None) -> None:
         summary = f"Landed on {target[:200]} as {commit[:10]}."
-        self._add(
-            work,
-            kind="finish",
-            outcome="done",
-            generation=work.generation,
-            landed=commit,
-            summary=summary,
-            **span,
-        )
+        done = {"kind": "finish", "outcome": "done", "generation": work.generation}
+        self._add(work, landed=commit, base=base, head=head, summary=summary, **done)
 
     def _add(self, work: Work, **fields: object) -> None:
         self._added.add(state.FOLDER, work.id, self._added.new(WorkEvent, self._me, fields))
@@ -167,14 +165,6 @@ def _finished_unproposed(changes: Changes, part: Part) -> list[Work]:
     last = changes.on_branch(part.branch) if part.branch and not part.draft else []
     works = [each.work for each in last if each.work and not each.draft and not each.landings]
     return [work for work in works if work.phase == "done" and work.applied[-1].head]
-
-
-def release_leases(ctx: Context, queue: Queue, works: Works) -> list[Lease]:
-    def test() -> leases.LeaseTest:
-        paths = [each.path for each in diffs.between(ctx.repo, str(queue.start), str(queue.tip))]
-        return leases.held_for(ctx.repo, works.ended, works.going_on, queue.authority.name, paths, ctx.me)
-
-    return [] if queue.authority.is_memory else leases.give_up(ctx, test)
 
 
 def tell_refused(repo: Repository, me: str, queue: Queue) -> bool:

@@ -12,7 +12,7 @@ from git_agentscm.changes.transaction import Transaction
 from git_agentscm.changes.work.state import Work, WorkEvent
 from git_agentscm.core import branch_move, landings
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, committing, history, refs, remotes
+from git_agentscm.git import commits, history, refs, remotes
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line, count, git_command, invalid, unmet
 from git_agentscm.git.merging import cherry_pick
@@ -101,7 +101,7 @@ def _submit(
     said = found.draft.latest.title if found.draft else found.work and found.work.text("title")
     title = f'Revert "{one_line(said or commits.read(repo, move.head).subject, 150)}"'
     body = f"{why}\n\nThis takes back {str(move.base)[:12]}..{move.head[:12]}."
-    head = _writer(ctx).create(merge.tree, [tip], records.message(title, body))
+    head = ctx.writer().create(merge.tree, [tip], records.message(title, body))
     key = f"drf_{events.digest(f'{head} {ctx.me} {log.commit}'.encode())[:12]}"
     draft = log.new_draft(
         key, authority, ctx.me, base=tip, head=head, title=title, description=body, reverts=move
@@ -110,10 +110,6 @@ def _submit(
     facts = {"title": title, "body": body, "revisions": [draft.revision], "counts": {key: 1}}
     log.note_review(review, ctx.me, kind="submitted", sign=False, **facts)
     return review
-
-
-def _writer(ctx: Context) -> commits.Writer:
-    return commits.private_writer(ctx.repo) if ctx.planning else committing.history_writer(ctx.repo)
 
 
 def reopening(work: Work | None) -> WorkEvent | None:
@@ -147,7 +143,7 @@ def restored(tx: Transaction, authority: Authority, branch: str, tip: str) -> st
     before = landings.Landings(repo, str(event.base)).stand_in([tip])
     later = set(history.walk(repo, [onto], [str(event.head)]))
     own = [commit for commit in history.walk(repo, [tip], [before], "--reverse") if commit not in later]
-    picked = cherry_pick.pick_each(repo, Merger(repo), _writer(tx.ctx), own, onto, authority.standing.settle)
+    picked = cherry_pick.pick_each(repo, Merger(repo), tx.ctx.writer(), own, onto, authority.standing.settle)
     if picked.stopped:
         raise Error(
             "operation_conflict",

@@ -1,23 +1,18 @@
 """All that a target's `.agentscm.toml` asks of what lands on it."""
 
-from collections.abc import Callable
-from typing import Literal, NamedTuple, TypeVar
+from contextlib import suppress
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
 
-from git_agentscm.changes.review import rules as review_rules
 from git_agentscm.changes.review.authority import Authority
-from git_agentscm.changes.review.rules import ReviewRules
-from git_agentscm.checks import rules
-from git_agentscm.checks.rules import PolicyTable, Rules
+from git_agentscm.changes.review.rules import ReviewRules, ReviewTable
+from git_agentscm.checks.rules import PolicyTable, Rules, TableT, parse
 from git_agentscm.core import policy
 from git_agentscm.git.errors import Error
-from git_agentscm.git.repository import Repository
-from git_agentscm.resolve import standing
+from git_agentscm.resolve.standing import ResolveTable
 
 Strategy = Literal["merge", "squash", "rebase"]
-
-T = TypeVar("T")
 
 
 class LandRules(PolicyTable):
@@ -43,25 +38,29 @@ class Policies:
 
     def at(self, commit: str | None, owner: str | None = None) -> Policy:
         """Errors call it `owner`'s. The memory has no gates: it may be another repository's to write."""
-        repo, authority = self._authority.repo, self._authority
+        authority, owner = self._authority, owner or self._authority.name
         if (key := self._blob(commit)) not in self._read:
-            own = _read(repo, commit if key else None, owner or authority.name)
+            data = policy.read(authority.repo, commit, owner) if key else {}
+            parse(ResolveTable, data, owner)
+            evidence, review = parse(Rules, data, owner), parse(ReviewTable, data, owner).review
+            own = Policy(evidence, review, parse(LandTable, data, owner).land)
             memory = authority.is_memory and Policy(Rules(), authority.rules_at(commit), LandRules())
             self._read[key] = memory or own
         return self._read[key]
 
     def salvage(self, commit: str | None) -> bool:
         """If it cannot be read, each table that can be stands in for it from now on. Returns whether so."""
-        repo, name = self._authority.repo, self._authority.name
-        whole = _unless_invalid(lambda: self.at(commit))
-        if whole or self._authority.is_memory:
+        data = {}
+        try:
+            data = policy.read(self._authority.repo, commit) if commit else {}
+            self.at(commit)
             return False
-        data = _unless_invalid(lambda: policy.read(repo, commit, name)) or {}
-        self._read[self._blob(commit)] = Policy(
-            _unless_invalid(lambda: rules.parse(Rules, data)) or Rules(),
-            _unless_invalid(lambda: review_rules.review(repo, commit, name)) or ReviewRules(),
-            _unless_invalid(lambda: rules.parse(LandTable, data).land) or LandRules(),
-        )
+        except Error as error:
+            error.raise_unless("policy_invalid")
+        if self._authority.is_memory:
+            return False
+        tables = _usable(Rules, data), _usable(ReviewTable, data).review, _usable(LandTable, data).land
+        self._read[self._blob(commit)] = Policy(*tables)
         return True
 
     def _blob(self, commit: str | None) -> str | None:
@@ -69,19 +68,7 @@ class Policies:
         return file.oid if file else None
 
 
-def _unless_invalid(read: Callable[[], T]) -> T | None:
-    try:
-        return read()
-    except Error as error:
-        error.raise_unless("policy_invalid")
-        return None
-
-
-def _read(repo: Repository, commit: str | None, owner: str) -> Policy:
-    data = policy.read(repo, commit, owner) if commit else {}
-    standing.read(repo, commit, owner)
-    return Policy(
-        rules.parse(Rules, data, owner),
-        review_rules.review(repo, commit, owner),
-        rules.parse(LandTable, data, owner).land,
-    )
+def _usable(table: type[TableT], data: dict[str, Any]) -> TableT:
+    with suppress(Error):
+        return parse(table, data)
+    return table()

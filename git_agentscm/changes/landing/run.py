@@ -1,13 +1,13 @@
 """One landing, from reading the target to releasing leases, begun again whenever someone else was first."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pydantic import Field
 
 from git_agentscm.changes.change import Changes
 from git_agentscm.changes.inbox import letters
-from git_agentscm.changes.landing import follow_up
+from git_agentscm.changes.landing import follow_up, health
 from git_agentscm.changes.landing.checks import Checker
 from git_agentscm.changes.landing.follow_up import Works
 from git_agentscm.changes.landing.queue import Queue
@@ -16,6 +16,7 @@ from git_agentscm.changes.landing.targets import Concerned, LocalTarget, RemoteT
 from git_agentscm.changes.review.authority import Home
 from git_agentscm.checks import record
 from git_agentscm.checks.notes import Notes
+from git_agentscm.core import lists
 from git_agentscm.core.command import Acting, Committing, Context, Effects
 from git_agentscm.core.declarations import flag, option
 from git_agentscm.git import refs
@@ -44,19 +45,15 @@ class LandingArguments(Committing, Acting):
     )
 
 
-@dataclass
-class Done:
+class Done(NamedTuple):
     """`effects` is for a plan. `rebuilds` counts the times that someone else was first."""
 
     queue: Queue
     place: LocalTarget
-    works: list[str]
-    reopened: list[str]
+    works: Works
     leases: list[Lease]
     rebuilds: int
     effects: Effects
-    # The ids of the changes that have landed, or turned out to have.
-    ended: list[str | None]
 
 
 def run(
@@ -86,26 +83,21 @@ def run(
 
     queue, place, works, effects = retry.until_won(attempt)
     ctx.mention_unreadable(queue.log.unreadable, queue.log.ref)
-    if queue.refused and not ctx.planning and not queue.authority.is_memory:
-        has_letters = follow_up.tell_refused(ctx.repo, ctx.me, queue)
-        if has_letters:
-            place.send_letters()
-    if not ctx.planning and any(each.reason == "target_red" for each in queue.refused):
-        place.send_evidence(str(queue.tip))
+    if not ctx.planning and not queue.authority.is_memory and follow_up.tell_refused(ctx.repo, ctx.me, queue):
+        place.send(WORK, Concerned(works=[letters.SHARED]), "The authors were not told")
+    if not ctx.planning and place.remote and any(each.reason == "target_red" for each in queue.refused):
+        line = health.line_of(ctx.repo, str(queue.tip))
+        place.send(EVIDENCE, Concerned(trees=tuple(node.tree for node in line.values())), "Evidence stays")
     for branch in works.ahead:
         ctx.notice(
             "commits_left_behind", f"{branch} has later commits, which have not landed; its work stays open."
         )
-    ended = [*works.ended, *map(queue.changes.of_review, queue.found_merged)]
-    leases = follow_up.release_leases(ctx, queue, works) if queue.landed else []
+    leases = works.release_leases(ctx, queue) if queue.landed and not queue.authority.is_memory else []
     if leases and ctx.planning:
         remote = LeaseAuthority(ctx.repo).remote
         where = f"{LEASES} on {remote}" if remote else LEASES
         effects = effects.replacing(writes=[*effects.writes, where])
-    finished = [work.id for work in works.changed if work.id not in works.reopened]
-    return Done(
-        queue, place, finished, works.reopened, leases, attempts - 1, effects, [each.id for each in ended]
-    )
+    return Done(queue, place, works, leases, attempts - 1, effects)
 
 
 def _conclude(ctx: Context, queue: Queue, place: LocalTarget, override: str | None) -> tuple[Works, Effects]:
@@ -119,8 +111,7 @@ def _conclude(ctx: Context, queue: Queue, place: LocalTarget, override: str | No
             place.catch_up(queue.tip, "take in what has landed")
         return works, Effects()
     works.finish(queue)
-    names = [landed.branch for _, landed in queue.landed]
-    summary = f"land {', '.join(names[:3])}" + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+    summary = f"land {lists.few([landed.branch for _, landed in queue.landed])}"
     reviews = log.written()
     every = {
         REVIEWS: reviews if reviews != log.commit else None,

@@ -1,11 +1,8 @@
 """Moving the target once, with its records: by compare-and-swap here, or by one atomic leased push."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from git_agentscm.changes.inbox import letters
-from git_agentscm.changes.landing import health
 from git_agentscm.changes.review import sharing as reviews
 from git_agentscm.changes.review.authority import Authority, Home
 from git_agentscm.changes.review.remote import leads_to, remember, require_memory
@@ -30,11 +27,11 @@ LOCAL, PUSHED, FETCHED = "land", "land-push", "follow"
 class Concerned(NamedTuple):
     """What a landing is about, and so all that it sends: ids of reviews and work, and the starts of trees."""
 
-    reviews: list[str]
-    works: list[str]
-    trees: tuple[str, ...]
+    reviews: Sequence[str] = ()
+    works: Sequence[str] = ()
+    trees: tuple[str, ...] = ()
     # Of the branches, as they were before any squash or rebase.
-    heads: list[str]
+    heads: Sequence[str] = ()
 
 
 class LocalTarget:
@@ -44,9 +41,8 @@ class LocalTarget:
 
     def __init__(self, ctx: Context, home: Home, ref: str) -> None:
         self._ctx, self._repo = ctx, ctx.repo
-        own = {
-            each: home.local(each) for each in (REVIEWS, *([EVIDENCE, WORK] if not home.repository else []))
-        }
+        kept = [REVIEWS] if home.repository else [REVIEWS, EVIDENCE, WORK]
+        own = {each: home.local(each) for each in kept}
         found = refs.read(ctx.repo, home.local(ref), *own.values())
         self.own, self.old = own, found.get(home.local(ref))
         self.records = {each: found.get(name) for each, name in own.items()}
@@ -89,14 +85,8 @@ class LocalTarget:
     def catch_up(self, tip: str, summary: str) -> None:
         """Bring this clone's copy to where the target already is."""
 
-    def send_letters(self) -> None:
-        """Have the authors of what was refused learn of it, where they sync."""
-
-    def send_evidence(self, tip: str) -> None:
-        """Have others learn that the target is red, and since when."""
-
-    def send_reviews(self, ids: list[str]) -> None:
-        """Have others see a revert that waits for their approval."""
+    def send(self, ref: str, about: Concerned, otherwise: str) -> None:
+        """Have others see some records, although nothing may have landed. A failure is only a notice."""
 
 
 class RemoteTarget(LocalTarget):
@@ -140,21 +130,20 @@ class RemoteTarget(LocalTarget):
     def _parcel(self, new: str, about: Concerned) -> Parcel:
         return Parcel([(self._there.name_of(self.authority.ref), self._theirs, new)], [new], about.heads)
 
+    def _of_records(self, ref: str, commit: str | None, about: Concerned) -> Parcel:
+        if ref == REVIEWS:
+            return reviews.parcel(self._ctx, self._there, self.authority.home, commit, about.reviews)
+        if ref == WORK:
+            return work.parcel(self._there, commit, about.works)
+        return evidence.parcel(self._there, commit, lambda tree: tree.startswith(about.trees))
+
     def check(self, new: str, about: Concerned) -> None:
         push.check(self._there, self._parcel(new, about))
 
     def deliver(self, new: str, summary: str, records: Mapping[str, str], about: Concerned) -> None:
         there, authority = self._there, self.authority
         self.rehearse(new)
-        parcels = {}
-        if REVIEWS in records:
-            parcels[REVIEWS] = reviews.parcel(
-                self._ctx, there, authority.home, records[REVIEWS], about.reviews
-            )
-        if WORK in records:
-            parcels[WORK] = work.parcel(there, records[WORK], about.works)
-        if EVIDENCE in records:
-            parcels[EVIDENCE] = evidence.parcel(there, records[EVIDENCE], lambda t: t.startswith(about.trees))
+        parcels = {ref: self._of_records(ref, commit, about) for ref, commit in records.items()}
         try:
             push.send(there, push.joined([self._parcel(new, about), *parcels.values()]), self._confirm)
         except Error as error:
@@ -181,24 +170,9 @@ class RemoteTarget(LocalTarget):
         if problem := self._follow(tip, PUSHED, summary):
             self._ctx.notice("branch_not_moved", f"This clone's {self.authority.name} stays: {problem}.")
 
-    def send_letters(self) -> None:
-        self._send(
-            WORK, lambda at: work.parcel(self._there, at, [letters.SHARED]), "The authors were not told"
-        )
-
-    def send_evidence(self, tip: str) -> None:
-        trees = {node.tree for node in health.line_of(self._repo, tip).values()}
-        self._send(
-            EVIDENCE, lambda at: evidence.parcel(self._there, at, trees.__contains__), "Evidence stays"
-        )
-
-    def send_reviews(self, ids: list[str]) -> None:
-        choose = partial(reviews.parcel, self._ctx, self._there, self.authority.home, only=ids)
-        self._send(REVIEWS, choose, "The review was not sent")
-
-    def _send(self, ref: str, choose: Callable[[str | None], Parcel], otherwise: str) -> None:
+    def send(self, ref: str, about: Concerned, otherwise: str) -> None:
         try:
-            outbox.send(self._there, ref, choose)
+            outbox.send(self._there, ref, lambda commit: self._of_records(ref, commit, about))
         except Error as error:
             self._ctx.notice("records_not_sent", f"{otherwise}: {error.message}.")
 
@@ -212,9 +186,8 @@ class RemoteTarget(LocalTarget):
                 return None
             if not self._can_follow(old, new):
                 return f"it has commits that {self.remote} lacks" if old else None
-            self._ctx.operation_id = branch_move.move(
-                repo, RefUpdate(ref=ref, old=old, new=new), kind, summary
-            )
+            update = RefUpdate(ref=ref, old=old, new=new)
+            self._ctx.operation_id = branch_move.move(repo, update, kind, summary)
             self.old = new
             return None
 

@@ -1,6 +1,5 @@
 """Land exactly what you were shown."""
 
-from git_agentscm.changes import backlog
 from git_agentscm.changes.landing import queue_entries
 from git_agentscm.changes.landing import run as landing_run
 from git_agentscm.changes.landing.queue import Queue
@@ -62,7 +61,6 @@ def run(ctx: Context, args: MergeArguments) -> Write[MergeResult]:
 
     def merged() -> Planned[MergeResult]:
         done = landing_run.run(ctx, args, chosen.authority.home, chosen.authority.ref, fill)
-        backlog.mention_freed(ctx, done.queue.changes.all_work(ended=0), done.ended)
         queue, landed = done.queue, done.queue.landed[0][1]
         authority, review = queue.authority, queue.log.reviews[chosen.id]
         authority.rules, authority.head = queue.policy.review, landed.commit

@@ -4,10 +4,13 @@ import json
 import random
 import signal
 import subprocess
+import time
+from types import SimpleNamespace
 
 import pytest
 from running import eventually
 
+from git_agentscm.interfaces.cli import watch
 from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
 
 pytestmark = pytest.mark.slow
@@ -181,6 +184,24 @@ def test_two_watchers_land_each_review_once_and_tell_the_author_of_a_failure(cre
     assert "test did not pass" in told["text"] and "verify test --rev" in told["next_action"]
     merged = crew.origin.git("log", "--merges", "--reverse", "--format=%s").splitlines()
     assert merged == [f"Merge branch 'ok{number}'" for number in (1, 2, 3)]
+
+
+def test_a_watch_says_only_once_that_nothing_is_approved(team, monkeypatch, capsys):
+    one, two = (team.submit(name) for name in adding(team, "one", "two"))
+    between_rounds = [
+        lambda: team.commit("Move on", {"moved": "1"}),
+        lambda: team.approve(one, "--as", "rita"),
+        lambda: None,
+        lambda: team.approve(two, "--as", "rita"),
+        lambda: None,
+    ]
+    clock = SimpleNamespace(**vars(time) | {"sleep": lambda _: between_rounds.pop(0)()})
+    monkeypatch.setattr(watch, "time", clock)
+    monkeypatch.chdir(team.path)
+    with pytest.raises(IndexError, match="pop from empty list"):
+        watch.follow("land", {}, as_json=False, exit_code=False)
+    rounds = capsys.readouterr().out.split("watching until Ctrl-C")[1:]
+    assert [each.split()[0] for each in rounds] == ["Nothing", "Landed", "Landed"]
 
 
 def test_the_repair_of_a_gate_lands_by_an_override_which_is_recorded_and_sent(crew):
