@@ -2,8 +2,8 @@
 
 import re
 import sqlite3
+from collections.abc import Callable
 from itertools import groupby, islice
-from pathlib import Path
 
 from git_agentscm.commands._activity.sources import Happening, by_ref
 from git_agentscm.core import database, lists, paging, times
@@ -82,7 +82,6 @@ def run(ctx: Context, args: ActivityArguments) -> Activity:
     when = "coalesce(julianday(time), 0)" if args.by_time else "0"
 
     def work(db: sqlite3.Connection) -> list[ActivityEvent]:
-        _catch_up(ctx, db)
         last = db.execute(f"SELECT {when}, seq FROM feed WHERE seq = ?", (args.before,)).fetchone()
         order = f"WHERE ({when}, seq) < (?, ?) ORDER BY {when} + 0 DESC, seq DESC"
         rows = db.execute(f"{_EVENTS} {order}", last or (10**18, 0))
@@ -90,7 +89,7 @@ def run(ctx: Context, args: ActivityArguments) -> Activity:
         matching = (ActivityEvent(**each) for each in events if _matches(each, wanted))
         return list(islice(matching, args.limit + 1))
 
-    found = database.using(_file(ctx), work)
+    found = _from_feed(ctx, work)
     shown = found[: args.limit]
     return Activity(events=shown, next_before=shown[-1].seq if len(found) > len(shown) else None)
 
@@ -104,19 +103,15 @@ def _matches(event: dict[str, str], wanted: str) -> bool:
 
 def names(ctx: Context) -> set[str]:
     """Everyone who has done anything in the feed."""
-
-    def work(db: sqlite3.Connection) -> set[str]:
-        _catch_up(ctx, db)
-        return {name for (name,) in db.execute("SELECT DISTINCT by FROM feed WHERE by != ''")}
-
-    return database.using(_file(ctx), work)
+    return _from_feed(ctx, lambda db: {by for (by,) in db.execute("SELECT DISTINCT by FROM feed") if by})
 
 
-def _file(ctx: Context) -> Path:
-    return cache.path(ctx.repo, "feed-1.sqlite", "activity")
+def _from_feed(ctx: Context, work: Callable[[sqlite3.Connection], database.T]) -> database.T:
+    file = cache.path(ctx.repo, "feed-1.sqlite", "activity")
+    return database.using(file, lambda db: work(_caught_up(ctx, db)))
 
 
-def _catch_up(ctx: Context, db: sqlite3.Connection) -> None:
+def _caught_up(ctx: Context, db: sqlite3.Connection) -> sqlite3.Connection:
     for table in _TABLES:
         db.execute(table)
     repo, seen, news = ctx.repo, dict(db.execute("SELECT ref, oid FROM read")), list[Happening]()
@@ -137,6 +132,7 @@ def _catch_up(ctx: Context, db: sqlite3.Connection) -> None:
         if each.about:
             db.execute("INSERT OR IGNORE INTO about VALUES (?, ?)", (each.key, each.about))
         db.executemany(_NAMING, [(key, title and one_line(title, 300), of) for key, title, of in each.names])
+    return db
 
 
 def show(out: Terminal, result: Activity) -> lists.Hints:

@@ -152,7 +152,7 @@ def run(ctx: Context, args: ImportArguments) -> Write[ImportResult]:
     def apply() -> ImportResult:
         if target and target.commit != job.after.base:
             uncommitted_work.refuse_unless_stashed(repo, worktree.changes(repo), None, "git stash")
-        upstream.keep_bytes(repo, base_given, target)
+        upstream.keep_bytes(repo, *(each.commit for each in (base_given, target) if each))
         with patch_queue.switched(repo, now.binding.branch, now.series.tip if is_made else None):
             return carry_out()
 

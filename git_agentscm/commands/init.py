@@ -15,7 +15,7 @@ from git_agentscm.series.checks import audit
 from git_agentscm.series.checks.audit import CheckSummary
 from git_agentscm.series.generated import document_settings
 from git_agentscm.series.generated.document_settings import DocumentArguments
-from git_agentscm.series.model import current, operation
+from git_agentscm.series.model import current, operation, upstream
 from git_agentscm.series.model.record import Patch, Series
 from git_agentscm.series.remote import shared_resolutions
 from git_agentscm.series.rewrite import restack
@@ -128,6 +128,7 @@ def change(
             ctx.operation_id = journal.operation.id
             transition.complete(journal, None)
         shared_resolutions.install(repo)
+        upstream.keep_bytes(repo, now.series.base)
         done, series = job.apply() if job else None, job.result if job else now.series
         return facts.replacing(
             tip=series.tip,

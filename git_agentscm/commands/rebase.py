@@ -223,7 +223,7 @@ def _run(
         hooks.require(
             repo, "pre-rebase", target.commit, outcome="nothing changed", code="precondition_failed"
         )
-    upstream.keep_bytes(repo, target)
+    upstream.keep_bytes(repo, target.commit)
     found = rebase_request.work_out(ctx, job, args)
     return sequencer.carry_out(ctx, found, uncommitted_work.take_over(found.journal, args.autostash, again))
 

@@ -31,7 +31,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import without_credentials
 from git_agentscm.leases import authority
 from git_agentscm.series.checks.audit import CheckSummary
-from git_agentscm.series.model import current, own_commits
+from git_agentscm.series.model import current, own_commits, upstream
 from git_agentscm.series.model.operation import PatchFate
 from git_agentscm.series.remote import proposed, shared_resolutions
 from git_agentscm.series.remote.intake import SeriesSync, work_out
@@ -166,6 +166,7 @@ def run(ctx: Context, args: SyncArguments) -> Write[SyncResult]:
         )
         if not facts:
             return result
+        upstream.keep_bytes(repo, *filter(None, [facts.new_base]))
         done = job.apply() if job else None
         head = done.new_tip if done else facts.old_tip
         if done:

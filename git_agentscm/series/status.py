@@ -92,9 +92,8 @@ def of(ctx: Context) -> tuple[SeriesStatus, Current]:
     changes = repo.background.submit(worktree.changes, repo, untracked=True)
     now = current.load(ctx)
     series, link = now.series, now.link
-    branch = link.ref.removeprefix(refs.HEADS)
-    fetched_at = repo.background.submit(sightings.fetched_at, repo, link.remote, branch)
-    seen = link.latest_known(repo)
+    branch, seen = link.ref.removeprefix(refs.HEADS), link.latest_known(repo)
+    fetched_at = repo.background.submit(sightings.fetched_at, repo, link.remote, branch, seen)
     journal = operation.unfinished(repo, series.id) if ctx.branch else unfinished.find(repo)
     if ctx.branch and journal and journal.operation.subject != series.id:
         journal = None

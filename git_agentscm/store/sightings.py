@@ -34,13 +34,14 @@ def forget(repo: Repository, ref: str) -> None:
     cache.path(repo, quote(ref, safe=""), _FOLDER).unlink(missing_ok=True)
 
 
-def fetched_at(repo: Repository, remote: str, branch: str) -> str | None:
+def fetched_at(repo: Repository, remote: str, branch: str, seen: str | None = None) -> str | None:
     """The last fetch of that very branch of which there is a record: in a FETCH_HEAD, which the next fetch of
-    any remote replaces; in the reflog, if it brought something; or as a sighting.
+    any remote replaces; in the reflog, if it brought something; or as a sighting of the commit that the
+    caller goes by: `seen`, or else the fetched one.
     """
-    ref = f"refs/remotes/{remote}/{branch}"
-    found = [each.time for each in of(repo, ref).values()]
-    if remote in remotes.names(repo) and (commit := refs.get(repo, ref)):
+    commit = refs.get(repo, ref := f"refs/remotes/{remote}/{branch}")
+    found = [each.time for each in of(repo, ref).values() if each.commit == (seen or commit)]
+    if commit and remote in remotes.names(repo):
         log = ("log", "-1", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%gd", "-E")
         # A clone is noted only for the remote's HEAD.
         for name, verbs in ((ref, "fetch|pull|update by push"), (f"refs/remotes/{remote}/HEAD", "clone")):

@@ -58,6 +58,9 @@ def test_a_topic_merge_that_will_conflict_is_a_concern_and_no_command_runs(tmp_p
     runs = (tmp_path / "runs").read_text()
     with serving(fork) as client:
         page = texts(client, "/series?branch=main")
+        assert "makes made was not run" in texts(client, "/patch?branch=main&name=made")["fate"]
+        fork.git("merge", "--no-commit", "-s", "ours", "upstream/main")
+        assert "unfinished git merge" in texts(client, "/series?branch=main")["series"]
     assert "conflict the merge " in page["series"] and "makes made was not run" in page["series"]
     assert "in the merge" in page["forecast"] and "Upstream c" in page["forecast"]
     assert (tmp_path / "runs").read_text() == runs
@@ -89,5 +92,8 @@ def test_a_fetch_counts_only_for_its_own_remote(series):
     assert upstream() == ("2017-07-14T02:40:00Z", ["stale"])
     series.git("reflog", "expire", "--expire=all", "--all")
     assert upstream() == (None, ["stale"]) and "(time not known)" in series.says("status")
+    series.upstream.git("commit", "--amend", "-m", "Rewritten")
+    series.ok("rebase", "-n")
+    assert upstream() == (None, ["stale"])  # What that saw is not what the forecast goes by.
     series.git("fetch", "upstream")
     assert upstream()[1] == [] and series.ok("source", "standing")["fetches"] == {"origin/main": None}

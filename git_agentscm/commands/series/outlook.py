@@ -1,16 +1,15 @@
 """Show the series, with its forecast."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
 from git_agentscm.commands import _fates, rebase, resolve, status
-from git_agentscm.commands._resolve import results
-from git_agentscm.commands._resolve.results import ConflictedFile
+from git_agentscm.commands._resolve.results import ConflictedFile, file_of
 from git_agentscm.commands.patch import list as patch_list
 from git_agentscm.commands.patch.list import ListArguments, PatchList
 from git_agentscm.commands.rebase import RebaseArguments, RebasePlan
+from git_agentscm.commands.resolve import ResolveArguments
 from git_agentscm.commands.status import Status
 from git_agentscm.core import lists, narration, times
 from git_agentscm.core.command import Acting, Arguments, Context, Notice
@@ -72,11 +71,9 @@ def run(ctx: Context, args: OutlookArguments) -> SeriesOutlook:
         # Any other name would make the rebase ask the remote.
         onto = name if name != upstream.ref and repo.resolve(name) == commit else commit
         forecast = rebase.preview(quiet, RebaseArguments.model_validate({"onto": onto}), advice)
-    conflicts = {key: list(map(results.file_of, found)) for key, found in advice.items() if args.hunks}
+    conflicts = {key: list(map(file_of, found)) for key, found in advice.items() if args.hunks}
     if args.hunks and (stop := now.operation) and stop.patch and stop.here:
-        conflicts[stop.patch.id] = (
-            resolve.run(quiet, resolve.ResolveArguments.model_validate({})).plan()[0].files
-        )
+        conflicts[stop.patch.id] = resolve.run(quiet, ResolveArguments.model_validate({})).plan()[0].files
     newer = history.walk(repo, tips, [now.base], "--ancestry-path", "--topo-order") if tags and tips else []
     place = {commit: number for number, commit in enumerate(newer)}
     releases = sorted((place[oid], tag.removeprefix(TAGS)) for tag, oid in tags.items() if oid in place)
@@ -132,9 +129,9 @@ def _of_forecast(plan: RebasePlan, notices: list[Notice]) -> Iterator[Concern]:
             yield Concern(is_stop=True, word=fate, text=f"{lists.few(stops, 2)}, on {plan.target}")
     if emptied := [each.name for each in plan.patches if each.resolution == "empty"]:
         yield Concern(is_stop=False, word="dropped", text=f"{lists.few(emptied)}, on {plan.target}")
-    for code, number in Counter(each.code for each in notices).items():
-        first = next(each.message for each in notices if each.code == code)
-        more = f" There are {number} such." if number > 1 else ""
+    for code in dict.fromkeys(each.code for each in notices):
+        first, *others = (each.message for each in notices if each.code == code)
+        more = f" There are {len(others) + 1} such." if others else ""
         yield Concern(is_stop=False, word="note", text=first + more)
 
 

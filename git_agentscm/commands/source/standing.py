@@ -8,13 +8,14 @@ from git_agentscm.core import base
 from git_agentscm.core.command import Context, NoArguments
 from git_agentscm.core.forks import binding
 from git_agentscm.git import refs, remotes
+from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error
 from git_agentscm.store import sightings, unions
 from git_agentscm.store.model import Model
 
 
 class SourceStanding(Model):
-    """`state` changes whenever a ref, a setting or the knowledge of a remote does. `series` has branches.
+    """`state` changes with any ref, setting, stop of git, or knowledge of a remote. `series` has branches.
     `fetches` names the remote's branch that work lands on, with its last recorded fetch: `fetched_at`.
     """
 
@@ -42,7 +43,7 @@ def run(ctx: Context, args: NoArguments) -> SourceStanding:
     remote = next(named, repo.settings.get(f"branch.{branch}.remote", "origin"))
     fetched_at = sightings.fetched_at(repo, remote, branch) if branch else None
     synced = [each.time for each in sightings.of(repo, unions.WORK).values()]
-    rest = repr((repo.head_ref, repo.settings, sightings.changed_at(repo)))
+    rest = repr((repo.head_ref, repo.settings, sightings.changed_at(repo), worktree.gits_own_operation(repo)))
     return SourceStanding(
         repository=repo.cwd.name,
         branch=refs.current_branch(repo),

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from git_agentscm.git import commits, trees
+from git_agentscm.git import trees
 from git_agentscm.git.checkout.paths import folders
 from git_agentscm.git.errors import invalid
 from git_agentscm.git.repository import Repository
@@ -33,8 +33,7 @@ class _Member(NamedTuple):
     same_as: str = ""
 
 
-def commit_of(repo: Repository, path: Path, field: str) -> str:
-    """It has no parent, and depends on nothing but the files."""
+def tree_of(repo: Repository, path: Path, field: str) -> str:
     try:
         with ExitStack() as stack:
             members = _of_archive(path, stack) if path.is_file() else _of_folder(path)
@@ -46,8 +45,7 @@ def commit_of(repo: Repository, path: Path, field: str) -> str:
     tops = {name.partition("/")[0] for name in own}
     if path.is_file() and len(tops) == 1 and tops.isdisjoint(files):
         files = {name.partition("/")[2]: files[name] for name in own}
-    tree = trees.edit_in_turn(repo, trees.empty(repo), [files])[0]
-    return commits.Writer(repo, b"git agentscm <agentscm@invalid> 1 +0000").create(tree, [], "Release\n")
+    return trees.edit_in_turn(repo, trees.empty(repo), [files])[0]
 
 
 def _of_folder(top: Path, inside: str = "") -> Iterator[_Member]:

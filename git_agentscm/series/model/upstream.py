@@ -8,7 +8,7 @@ from pathlib import Path
 
 from git_agentscm.core.command import Context
 from git_agentscm.core.forks.binding import LOCAL
-from git_agentscm.git import history, refs, remotes
+from git_agentscm.git import commits, history, refs, remotes
 from git_agentscm.git.errors import command_line, git_command, invalid, not_found
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import sightings
@@ -16,6 +16,8 @@ from git_agentscm.store import sightings
 TAGS = "refs/tags/"
 # What a series follows whose releases come one by one, as archives do. There is no such ref.
 ARCHIVES = f"{TAGS}(releases)"
+# Who makes the commit of an archive, so that it depends on nothing but the files.
+_UNPACKER = b"git agentscm <agentscm@invalid> 1 +0000"
 
 
 @dataclass(frozen=True)
@@ -130,16 +132,17 @@ def archive(repo: Repository, name: str, field: str) -> NewBase | None:
     if path.is_dir() and (is_tracked or repo.cwd.is_relative_to(path)):
         raise invalid(field, f"{name} names no commit, and that folder has this repository's own files")
     label = re.sub(r"^-|[\x00-\x1f\x7f]", "_", path.name)
-    known[name] = NewBase(name, archives.commit_of(repo, path, field), label, is_archive=True)
+    commit = commits.Writer(repo, _UNPACKER).create(archives.tree_of(repo, path, field), [], "Release\n")
+    known[name] = NewBase(name, commit, label, is_archive=True)
     return known[name]
 
 
-def keep_bytes(repo: Repository, *releases: NewBase | None) -> None:
+def keep_bytes(repo: Repository, *bases: str) -> None:
     """An archive's .gitattributes would make files look changed as soon as they are checked out.
 
     Other branches may need their own, as git-crypt's do. Beside them, only files with a CR are named.
     """
-    if not (archives := [each.commit for each in releases if each and each.is_archive]):
+    if not (archives := [each for each in bases if commits.read(repo, each).author == _UNPACKER]):
         return
     file, rows = repo.git_path("info/attributes"), ["* -text -ident -filter -working-tree-encoding"]
     had = file.read_bytes() if file.exists() else b""

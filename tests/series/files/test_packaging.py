@@ -246,15 +246,29 @@ def test_an_archive_turns_off_no_filter_of_another_branch(empty):
     assert empty.git("check-attr", "filter", "key") == "key: filter: crypt"
 
 
-def test_a_rebase_onto_an_archive_leaves_its_files_unchanged(empty):
+def test_an_archives_files_stay_unchanged_after_a_rebase_and_in_other_clones(empty, tmp_path):
     empty.commit("Recipe", patches("package/t", "ab"))
-    one = {"t/a": numbered(), "t/b": numbered()}
+    one = {"t/a": numbered(), "t/b": numbered(), "t/.gitattributes": "*.bat text\n", "t/x.bat": "x\r\n"}
     empty.write("../1.tar", tar(one))
-    empty.write("../2.tar", tar(one | {"t/.gitattributes": "*.bat text\n", "t/x.bat": "x\r\n"}))
+    empty.write("../2.tar", tar(one | {"t/y.bat": "y\r\n"}))
     empty.ok("import", "package/t", "--base", "../1.tar")
+    empty.git("init", "--bare", origin := str(tmp_path / "shared.git"))
+    empty.git("remote", "add", "origin", origin)
+    empty.ok("publish")
+    empty.git("clone", "-b", empty.git("branch", "--show-current"), origin, str(tmp_path / "other"))
+    other = Repo(tmp_path / "other")
+
+    def is_clean(clone, name):
+        (clone.path / name).touch()
+        return clone.git("status", "--porcelain") == ""
+
+    assert not is_clean(other, "x.bat")
+    other.ok("init")
+    assert is_clean(other, "x.bat")
     empty.ok("rebase", "--onto", "../2.tar")
-    (empty.path / "x.bat").touch()
-    assert empty.git("status", "--porcelain") == ""
+    empty.ok("publish")
+    other.ok("sync")
+    assert is_clean(empty, "y.bat") and is_clean(other, "y.bat")
 
 
 def test_a_repository_of_recipes_keeps_its_branch(empty):
