@@ -82,7 +82,7 @@ def show_profile(out: Terminal, about: PatchInfo, *, trailers: bool = True) -> N
     out.labelled("checks", [f"{check.name}: {check.run}" for check in about.checks])
 
 
-def show_arranged(out: Terminal, result: ArrangeResult) -> lists.Hints:
+def show(out: Terminal, result: ArrangeResult) -> lists.Hints:
     verb, _, what = result.summary.partition(" ")
     past = {"drop": "Dropped", "squash": "Squashed", "pick": "Picked"}.get(verb, f"{verb.title()}d")
     left = count(len(result.patches), "patch")

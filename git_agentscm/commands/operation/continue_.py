@@ -94,6 +94,3 @@ def _recover(ctx: Context, journal: SeriesJournal) -> RebaseResult | None:
     for snapshot in journal.operation.saved[known:]:
         uncommitted_work.mention_saved(ctx, snapshot)
     return None
-
-
-show = _resumption.show

@@ -26,6 +26,3 @@ def run(ctx: Context, args: Arranging) -> Write[ArrangeResult]:
         disabled.append(DisabledPatch(**dict(patch), reason=job.reason or ""))
     job.change(disabled=disabled)
     return _patches.change(job, names)
-
-
-show = _patches.show_arranged

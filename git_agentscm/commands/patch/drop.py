@@ -31,6 +31,3 @@ def run(ctx: Context, args: Arranging) -> Write[ArrangeResult]:
         else:
             job.only([active_patch.update(repo, now.series, None)])
     return _patches.change(job, names)
-
-
-show = _patches.show_arranged

@@ -42,6 +42,3 @@ def _refuse_loss(repo: Repository, job: Restack, item: Todo) -> None:
     if other := waiting.needed(repo, item, trees, job.after.waiting):
         both = command_line("patch", "enable", other, new.name)
         raise unmet(f"{new.name} would lose changes without {other}", both)
-
-
-show = _patches.show_arranged

@@ -44,6 +44,3 @@ def run(ctx: Context, args: MoveArguments) -> Write[ArrangeResult]:
             new.id: Beside("after", old.id) for old, new in pairwise(patches)
         }
     return _patches.change(job, _patches.listed(patches))
-
-
-show = _patches.show_arranged

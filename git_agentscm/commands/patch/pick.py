@@ -45,6 +45,3 @@ def run(ctx: Context, args: PickArguments) -> Write[ArrangeResult]:
     # A summary is published even if the pick is undone, and the other series may be private.
     job.summary = f"{'update' if args.update else 'pick'} {count(len(picking.taken), 'patch')}"
     return _patches.change(job, ", ".join(picking.taken.values()))
-
-
-show = _patches.show_arranged

@@ -91,6 +91,3 @@ def _joint_message(repo: Repository, kept: Commit, gone: list[Patch], given: str
     }
     joint = messages.joined("\n\n".join(each.text for each in texts), rows)
     return trailers.edited(repo, trailers.forwarded_once(joint), said)
-
-
-show = _patches.show_arranged

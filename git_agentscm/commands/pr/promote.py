@@ -171,9 +171,3 @@ def _conclude(ctx: Context, found: Publication, remote: str, tip: str) -> None:
     # Last, so that a promotion that was cut off can be run again.
     publication_log.note(ctx, found.id, kind="promoted")
     sharing.send_if_possible(ctx, remote)
-
-
-show = publish.show
-
-
-show_plan = publish.show_plan

@@ -183,7 +183,7 @@ def require_decidable(tx: Transaction, review: Review, version: int | None) -> N
 _STYLES: dict[str, Style] = {"approved": "green", "merged": "green", "rejected": "red"}
 
 
-def review_change(out: Terminal, result: ReviewChanged) -> lists.Hints:
+def show(out: Terminal, result: ReviewChanged) -> lists.Hints:
     review = result.review
     if out.planning:
         out.line("The review would be ", ("bold", result.event), f": {review.title}")

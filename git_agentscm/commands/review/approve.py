@@ -12,6 +12,3 @@ def run(ctx: Context, args: DecisionArguments) -> Write[ReviewChanged]:
     Unless it is signed by a maintainer whom the policy lists, the name on it is self-declared.
     """
     return _reviews.decide(ctx, args, "approved")
-
-
-show = _reviews.review_change

@@ -36,6 +36,3 @@ def run(ctx: Context, args: CommentArguments) -> Write[ReviewChanged]:
         return _reviews.changed(review, "commented")
 
     return transaction.write(ctx, "review comment", decide)
-
-
-show = _reviews.review_change

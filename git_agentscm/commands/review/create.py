@@ -20,9 +20,6 @@ def run(ctx: Context, args: ReviewCreateArguments) -> Write[ReviewChanged]:
     return transaction.write(ctx, "review create", decide)
 
 
-show = _reviews.review_change
-
-
 TOOL = Tool(
     "drafts! title description expected_commit! identity",
     "Submit your drafts for someone else to review. One that is behind also needs the candidate_id from "

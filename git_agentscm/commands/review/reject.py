@@ -8,6 +8,3 @@ from git_agentscm.core.command import Context, Write
 def run(ctx: Context, args: DecisionArguments) -> Write[ReviewChanged]:
     """Its drafts reopen, and their author can `review resubmit`. An author takes a review back with this."""
     return _reviews.decide(ctx, args, "rejected")
-
-
-show = _reviews.review_change

@@ -26,6 +26,3 @@ def run(ctx: Context, args: ResubmitArguments) -> Write[ReviewChanged]:
         return _reviews.changed(_reviews.submit(tx, args.replacing(drafts=wanted), review), "submitted")
 
     return transaction.write(ctx, "review resubmit", decide)
-
-
-show = _reviews.review_change

@@ -47,7 +47,7 @@ def plan(runner: Runner, run: Run) -> RunPlan:
     return RunPlan(workflow=run.workflow.name, tree=run.tree, reused=reused, to_run=to_run, writes=writes)
 
 
-def show_run(out: Terminal, run: RunView) -> lists.Hints:
+def show(out: Terminal, run: RunView) -> lists.Hints:
     out.line(
         f"Run {run.run_id} of ",
         ("bold", run.workflow),

@@ -4,7 +4,6 @@ from typing import Literal
 
 from git_agentscm.checks.workflows import runs
 from git_agentscm.checks.workflows.runs import RunView
-from git_agentscm.commands.workflow import _runs
 from git_agentscm.commands.workflow._runs import OneRunArguments, RunResult
 from git_agentscm.core.command import Acting, Context, Effects, Intent
 from git_agentscm.core.terminal import Terminal
@@ -35,6 +34,3 @@ def run(ctx: Context, args: CancelArguments) -> Intent[CancelPlan, RunResult]:
 
 def show_plan(out: Terminal, plan: CancelPlan) -> None:
     out.line(f"Would cancel run {plan.run_id} of {plan.workflow}, which is {plan.state}.")
-
-
-show = _runs.show_run

@@ -30,7 +30,7 @@ def run(ctx: Context, args: OneRunArguments) -> Handoff:
 
 
 def show(out: Terminal, result: Handoff) -> lists.Hints:
-    hints = _runs.show_run(out, result)
+    hints = _runs.show(out, result)
     out.gap()
     on = f", on {result.branch}" if result.branch else ""
     out.labelled("started by", [f"{result.by} at {result.started_at}{on}"])

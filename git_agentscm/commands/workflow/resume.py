@@ -28,9 +28,3 @@ def run(ctx: Context, args: ResumeArguments) -> Intent[RunPlan, RunResult]:
         lambda: _runs.plan(runner, found.replacing(**driver.afresh(runner, found, retry=args.retry))),
         lambda: RunResult(**dict(driver.drive(runner, found.id, args.jobs, retry=args.retry))),
     )
-
-
-show = _runs.show_run
-
-
-show_plan = _runs.show_plan

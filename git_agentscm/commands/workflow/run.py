@@ -47,9 +47,3 @@ def run(ctx: Context, args: WorkflowRunArguments) -> Intent[RunPlan, RunResult]:
         lambda: _runs.plan(runner, new),
         lambda: RunResult(**dict(driver.drive(runner, runs.create(repo, new).id, args.jobs))),
     )
-
-
-show = _runs.show_run
-
-
-show_plan = _runs.show_plan

@@ -19,4 +19,4 @@ def run(ctx: Context, args: OneRunArguments) -> RunStatus:
     return RunStatus(**dict(runs.view(ctx.repo, runs.load(ctx.repo, args.run_id))))
 
 
-show = _runs.show_run
+show = _runs.show

@@ -28,10 +28,13 @@ class Command:
         # What its plan and its result are made from. One that only reads has no plan.
         self.planned, self.outcome = _models(hints["return"])
         self.needs_repository = hints["ctx"] is Context
+        # Commands that share a result share its text, which then stands beside the result's model.
+        shared = {} if hasattr(module, "show") else vars(inspect.getmodule(self.outcome))
+        text = shared | vars(module)
         # None for a command that is only for programs.
-        self.show: Callable[[Any, Any], Any] | None = getattr(module, "show", None)
+        self.show: Callable[[Any, Any], Any] | None = text.get("show")
         # Only where `show` cannot show the plan too.
-        self.show_plan: Callable[[Any, Any], Any] | None = getattr(module, "show_plan", None)
+        self.show_plan: Callable[[Any, Any], Any] | None = text.get("show_plan")
         self.command_line: CommandLine = getattr(module, "COMMAND_LINE", CommandLine())
         tool: Tool | None = getattr(module, "TOOL", None)
         self.tool = tool and replace(tool, name=tool.name or name.replace(".", "_"))

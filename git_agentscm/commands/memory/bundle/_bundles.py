@@ -103,7 +103,7 @@ def shown(bundle: Bundle, seen: View) -> BundleView:
     )
 
 
-def show_bundle(out: Terminal, bundle: BundleView) -> None:
+def show(out: Terminal, bundle: BundleView) -> None:
     state = "deleted" if bundle.deleted else count(len(bundle.documents), "document")
     out.line(("bold", bundle.name), f", version {bundle.version}: {state}. ", bundle.description or "")
     marks = {"present": "", "unselected": "not used by this project", "deleted": "deleted"}

@@ -10,6 +10,3 @@ def run(ctx: Context, args: BundleCreateArguments) -> Write[BundleShown]:
     changes neither a document nor what the project uses.
     """
     return _bundles.change(ctx, args, "created", description=args.description, add=args.documents)
-
-
-show = _bundles.show_bundle

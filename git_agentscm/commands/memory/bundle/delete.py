@@ -8,6 +8,3 @@ from git_agentscm.core.command import Context, Write
 def run(ctx: Context, args: BundleDeleteArguments) -> Write[BundleShown]:
     """Its documents stay as they are."""
     return _bundles.change(ctx, args, "deleted", args.expected_version)
-
-
-show = _bundles.show_bundle

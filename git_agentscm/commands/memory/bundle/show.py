@@ -10,6 +10,3 @@ def run(ctx: Context, args: BundleName) -> BundleShown:
     """With each document's present path, or a mark if it has been deleted."""
     bundle = bundles.find(ctx.repo, ctx.me, args.name)
     return BundleShown(**dict(_bundles.shown(bundle, view.read(ctx))))
-
-
-show = _bundles.show_bundle

@@ -22,6 +22,3 @@ def run(ctx: Context, args: BundleUpdateArguments) -> Write[BundleShown]:
         raise invalid("documents", "name a document to add or to remove, or give a description")
     version = args.expected_version
     return _bundles.change(ctx, args, "updated", version, args.description, args.documents, args.remove)
-
-
-show = _bundles.show_bundle
