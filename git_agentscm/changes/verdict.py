@@ -158,7 +158,7 @@ class Verdicts:
             return self._unclaimed(work)
         if not draft and not self._tips:  # As before the first commit.
             return _without_commits(change)
-        authority = draft.authority if draft else self._usual
+        authority = draft.authority if draft else stacks.declared_target(self.changes, change) or self._usual
         if draft and draft.live and review and review.phase != "withdrawn" and draft in review.drafts:
             moved = self.moved_branch(change, authority)
             return self._unproposed(change, authority, moved) if moved else self._proposed(change, authority)

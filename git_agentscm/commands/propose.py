@@ -41,7 +41,7 @@ class ProposeBranchArguments(Committing, Acting):
     into: Word | None = option(
         None,
         "BRANCH",
-        "The branch that it is meant for. Default: that of its draft, or the base of collisions.",
+        "The branch that it is meant for. Default: that of its draft or stack, or the base of collisions.",
     )
     title: Title = Field(None, description="Default: the subject of the first commit.")
     description: Description = None
@@ -135,7 +135,7 @@ def _draft(tx: Transaction, branch: str, args: ProposeBranchArguments) -> tuple[
         base, head = drafting.span_of(tx, draft.authority, branch, "draft_id")
         steps: list[Step] = ["draft.update"] if drafting.revise(tx, draft, base, head, {}, words) else []
     else:
-        target = tx.changes.logs[0].authority(authority.of_branch(tx.repo, args.into))
+        target = stacks.target_of(tx.changes, branch, args.into)
         draft = drafting.of_branch(tx, target, branch, {}, args.title, args.description)
         steps = ["draft.create"]
     # Their reviews could still land what the branch had under its earlier name.

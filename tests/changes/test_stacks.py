@@ -161,3 +161,50 @@ def test_since_last_shows_what_was_dropped_at_a_conflict(team):
     team.git("rebase", "-Xours", "main", "topic")
     team.ok("propose")
     assert "\n-guard\n" in team.ok("review", "diff", "--since-last", *BOB)["drafts"][0]["patch"]
+
+
+def plain_stack(team, *options):
+    team.git("switch", "-c", "lower")
+    team.edit("a", {5: "first"}, "Lower")
+    team.ok("propose", *options)
+    team.git("worktree", "add", "-b", "upper", str(team.path.with_name("upper")))
+    (upper := Repo(team.path.with_name("upper"))).edit("b", {5: "upper"}, "Upper")
+    return upper
+
+
+@pytest.mark.parametrize("declared", [True, False])
+def test_a_stacked_change_is_meant_for_the_target_of_the_one_below(team, declared):
+    team.git("branch", "release")
+    upper = stack(team) if declared else plain_stack(team, "--into", "release")
+    team.ok("propose", "--into", "release")
+    proposed = upper.ok("propose")
+    assert (proposed["review"]["authority"], proposed["stacked_on"]) == ("refs/heads/release", "lower")
+
+
+@pytest.mark.parametrize("known_by", ["its work", "its draft", "its reflog"])
+def test_a_plain_rebase_does_not_make_the_commits_below_its_own(team, known_by):
+    upper = stack(team) if known_by == "its work" else plain_stack(team)
+    if known_by == "its draft":
+        upper.ok("propose")
+    team.git("switch", "main")
+    team.edit("c", {5: "moved on"}, "Main")
+    upper.git("rebase", "main")
+    if known_by != "its reflog":
+        assert team.land("upper") == ([], {"upper": "review_differs"})
+    assert upper.ok("propose")["stacked_on"] == "lower"
+    assert changed(team, "upper", *BOB) == ["+upper"]
+    assert team.land("upper") == ([], {"upper": "review_differs"})
+    team.land("lower")
+    upper.ok("propose")
+    assert team.land("upper") == (["upper"], {})
+
+
+def test_an_edit_to_a_rebased_commit_of_the_change_below_is_kept(team):
+    upper = stack(team)
+    team.git("switch", "main")
+    team.edit("a", {5: "clash"}, "Main")
+    upper.git("rebase", "main", check=False)
+    upper.resolve("a", {1: "the file a", 5: "both"})
+    upper.git("-c", "core.editor=true", "rebase", "--continue")
+    assert upper.ok("propose")["stacked_on"] == "lower" and "both" in upper.read("a")
+    assert team.land("upper") == ([], {"upper": "review_differs"})

@@ -9,7 +9,7 @@ from git_agentscm.changes.change import Changes
 from git_agentscm.changes.landing import health, queue_entries, reverts, review_gate
 from git_agentscm.changes.landing.checks import Checker, GateVerdict, failure
 from git_agentscm.changes.landing.health import RedTarget
-from git_agentscm.changes.landing.queue_entries import Part, QueueEntry
+from git_agentscm.changes.landing.queue_entries import QueueEntry
 from git_agentscm.changes.landing.results import Landed, Refused, SetAside
 from git_agentscm.changes.landing.rules import Policies, Strategy
 from git_agentscm.changes.landing.speculation import Hopeful, Speculation
@@ -20,7 +20,7 @@ from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.work.state import Work
 from git_agentscm.core.command import Context
 from git_agentscm.core.landings import has_landed
-from git_agentscm.git import commits, committing, refs
+from git_agentscm.git import commits, committing, history, refs
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.resolve.standing import Standing
 
@@ -170,8 +170,7 @@ class Queue:
                 review_gate.require(self.log, self.authority, entry, p.review, onto, built.commit)
                 for p in policies
             ]
-            if not entry.review and any(work and work.start.on for work in works):
-                self._refuse_early(entry.parts[0], str(onto))
+            self._refuse_early(entry, works, str(onto))
         except SetAside as why:
             return Hopeful(entry, built if policies else None, policies, refusal=why)
         self.gated |= any(policy.evidence.gates.checks for policy in policies)
@@ -271,9 +270,15 @@ class Queue:
                 problem = "its landing was reverted, so it must be proposed again to land whole"
                 raise SetAside("review_differs", problem, command_line("propose", part.branch or entry.name))
 
-    def _refuse_early(self, part: Part, onto: str) -> None:
-        """For work that was started on another change, and has no draft whose base would tell."""
-        footing = stacks.footing(self.changes, self.authority, str(part.branch), part.head)
+    def _refuse_early(self, entry: QueueEntry, works: Sequence[Work | None], onto: str) -> None:
+        """For a stacked change that has no draft whose base would tell, or was rebased off that base."""
+        part = entry.parts[0]
+        if entry.review:
+            base = entry.review.revisions[0].base
+            is_unsure = base and base != part.base and not history.reaches(self._ctx.repo, [onto], base)
+        else:
+            is_unsure = any(work and work.start.on for work in works)
+        footing = is_unsure and stacks.footing(self.changes, self.authority, str(part.branch), part.head)
         if footing and not has_landed(self._ctx.repo, onto, footing.commit):
             problem = f"it is stacked on commits of {footing.lower.branch} that have not landed"
             raise SetAside("review_differs", problem, command_line("propose", str(part.branch)))

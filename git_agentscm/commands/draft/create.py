@@ -1,8 +1,8 @@
 """Propose a branch, or operations on files or documents."""
 
-from git_agentscm.changes import drafting, transaction
+from git_agentscm.changes import drafting, stacks, transaction
 from git_agentscm.changes.review import authority as authorities
-from git_agentscm.changes.review.authority import MEMORY, Home
+from git_agentscm.changes.review.authority import MEMORY
 from git_agentscm.changes.transaction import Transaction
 from git_agentscm.commands.draft import _drafts
 from git_agentscm.commands.draft._drafts import DraftChanged, DraftCreateArguments
@@ -22,11 +22,15 @@ def run(ctx: Context, args: DraftCreateArguments) -> Write[DraftChanged]:
         raise invalid("memory", "a draft of the memory comes from operations, and involves no branch")
     if args.branch and args.operations:
         raise invalid("operations", "a draft comes from a branch or from operations, and not from both")
-    ref = MEMORY if args.memory else authorities.of_branch(repo, args.into)
-    home = authorities.memory_home(repo) if args.memory else Home()
+    branch = (
+        "" if args.operations else (args.branch or refs.current_branch(repo) or "").removeprefix(refs.HEADS)
+    )
 
     def decide(tx: Transaction) -> DraftChanged:
-        authority = tx.changes.log(home).authority(ref)
+        if args.memory:
+            authority = tx.changes.log(authorities.memory_home(repo)).authority(MEMORY)
+        else:
+            authority = stacks.target_of(tx.changes, branch, args.into)
         if earlier := drafting.replay(tx, authority, request):
             return _drafts.outcome(tx, earlier, None)
         if args.memory or args.operations:
@@ -34,7 +38,6 @@ def run(ctx: Context, args: DraftCreateArguments) -> Write[DraftChanged]:
                 tx, authority, args.operations, request, args.title, args.description
             )
         else:
-            branch = (args.branch or refs.current_branch(repo) or "").removeprefix(refs.HEADS)
             draft = drafting.of_branch(tx, authority, branch, request, args.title, args.description)
         return _drafts.outcome(tx, draft, "created")
 
