@@ -1,5 +1,6 @@
 """A branch and a worktree for new work, set up as the target's policy says."""
 
+import json
 from pathlib import Path
 from typing import Literal
 
@@ -7,12 +8,15 @@ from git_agentscm.changes import rules
 from git_agentscm.core import base
 from git_agentscm.core.command import Context
 from git_agentscm.git import history, refs, shell, text
-from git_agentscm.git.checkout import included, uncommitted
+from git_agentscm.git.checkout import included, stamps, uncommitted
 from git_agentscm.git.errors import command_line, invalid, unmet
 from git_agentscm.git.process import Git, readable
 from git_agentscm.git.repository import Repository
-from git_agentscm.store import trust
+from git_agentscm.store import cache, trust
 from git_agentscm.store.model import Model, Oid
+
+# In a worktree's git directory: the stamps of the files that its set-up has written.
+_MADE = "agentscm-set-up.json"
 
 
 class NewWorktree(Model):
@@ -85,11 +89,8 @@ def make(ctx: Context, new: NewWorktree) -> None:
 
 def set_up(ctx: Context, new: NewWorktree, work_id: str | None) -> NewWorktree:
     """A bare repository has no main worktree, so there the files come from the one that we are in."""
-    home = (
-        ctx.repo.cwd
-        if ctx.repo.settings.get("core.bare") == "true"
-        else uncommitted.checkouts(ctx.repo)[0].path
-    )
+    is_bare = ctx.repo.settings.get("core.bare") == "true"
+    home = ctx.repo.cwd if is_bare else uncommitted.checkouts(ctx.repo)[0].path
     if left := included.copy(ctx.repo, home, Path(new.path)):
         why = "Only plain files that the new worktree lacks and ignores are copied"
         ctx.notice("files_left_out", f"{why}. Left out ({len(left)}): {', '.join(left[:5])}")
@@ -109,7 +110,18 @@ def set_up(ctx: Context, new: NewWorktree, work_id: str | None) -> NewWorktree:
         "AGENTSCM_WORK": work_id or "",
     }
     place = Git(Path(new.path), shell.environment(ctx.repo) | told)
+    there = ctx.repo.at(place.cwd)
+    edits = stamps.take(there).items() - made_by_setup(there).items()
     ended = shell.run(place, wanted.setup, wanted.timeout, stop=ctx.stop)
+    cache.replace(there.git_dir / _MADE, json.dumps(dict(stamps.take(there).items() - edits)).encode())
     if not ended.well:
         ctx.notice("hook_output", f"The set-up command failed:\n{readable(ended.output[-4000:])}")
     return new.replacing(setup="passed" if ended.well else "failed")
+
+
+def made_by_setup(repo: Repository) -> dict[str, str]:
+    """The stamps of this worktree's uncommitted files that are still as its set-up command left them."""
+    if not (file := repo.git_dir / _MADE).exists():
+        return {}
+    made = json.loads(file.read_bytes())
+    return {path: stamp for path, stamp in stamps.take(repo).items() if path and made.get(path) == stamp}

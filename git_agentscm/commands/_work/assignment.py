@@ -5,6 +5,7 @@ verdict say what is next, wherever a run was cut off.
 """
 
 import dataclasses
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -19,16 +20,18 @@ from git_agentscm.changes.landing.rules import Policies
 from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review.authority import Authority
 from git_agentscm.changes.verdict import Verdict, Verdicts
+from git_agentscm.changes.work import worktrees
 from git_agentscm.changes.work.state import ReportedAction, Work
 from git_agentscm.commands import _guard, propose, verify
 from git_agentscm.commands._work import recording
-from git_agentscm.commands._work.recording import Leading
 from git_agentscm.core import actor, branch_move
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, refs, shell
-from git_agentscm.git.checkout import worktree
+from git_agentscm.git import commits, committing, refs, shell
+from git_agentscm.git.checkout import snapshots, worktree
 from git_agentscm.git.error_details import CheckDetails
 from git_agentscm.git.errors import Error, unmet
+from git_agentscm.git.merging import markers
+from git_agentscm.git.merging.merge import Merge, Merger
 from git_agentscm.git.process import Git, readable
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import journal, recovery
@@ -37,6 +40,9 @@ from git_agentscm.store.journal import RefUpdate
 _TURN = "the agent of `work run`"
 # To hand in one answer: commit, merge, commit, squash and propose, and again if the target moves.
 _MOST_STEPS = 20
+_SETTLING = (
+    "To keep a conflicted file that has no markers, `touch` or `git add` it. Else replace or delete it."
+)
 _BRIEF = """\
 Do the task below in this worktree, which may already have earlier work on it. Leave no scratch files.
 You need not commit. When you end, all that is here is committed, checked and proposed for review.
@@ -54,9 +60,9 @@ def anew(ctx: Context, place: Path, identity: str | None = None) -> Iterator[Con
         yield fresh
 
 
-def record(ctx: Context, key: str, **fields: object) -> None:
-    leading = Leading.model_validate({"work_id": key})
-    recording.change(ctx, leading, "checkpoint", lambda *_: [fields]).apply()
+def crashes(work: Work) -> int:
+    """The turns that have failed, also in tries that it has been given back."""
+    return sum(bool(e.action and e.action.command == _TURN and e.action.exit_status) for e in work.applied)
 
 
 def _turns(work: Work) -> list[int | None]:
@@ -103,9 +109,7 @@ class Assignment:
         while not self.ctx.stop.is_set():
             with anew(self.ctx, self.place, self.lead) as ctx:
                 work, verdict, target = self._look(ctx)
-                has_more = verdict.state in ("in_review", "ready") and any(
-                    worktree.changes(ctx.repo, untracked=True)
-                )
+                has_more = verdict.state in ("in_review", "ready") and _uncommitted(ctx.repo)
                 if work.lead != self.lead or not (is_due(work, verdict) or has_more):
                     leases.release_proposed(ctx, self.lead)
                     return
@@ -136,7 +140,7 @@ class Assignment:
         return found.work, Verdicts(ctx, changes).of(found), found.draft.authority if found.draft else usual
 
     def _ask(self, ctx: Context, brief: str) -> None:
-        record(ctx, self.key, action=ReportedAction(command=_TURN))
+        recording.note(ctx, self.key, action=ReportedAction(command=_TURN))
         place = Git(self.place, shell.environment(ctx.repo) | {actor.VARIABLE: self.lead})
         turn = clients.run(self.client, place, brief, self.log, ctx.stop)
         if ctx.stop.is_set():
@@ -146,10 +150,8 @@ class Assignment:
             work = change.read(after).find(self.key).work
             # It is done only once it has landed.
             if work and work.phase == "done" and not work.applied[-1].landed:
-                again = work.passing_to(self.lead, takeover=False)
-                leading = Leading.model_validate({"work_id": self.key})
-                recording.change(after, leading, "handover", lambda *_: [again]).apply()
-            record(after, self.key, action=ReportedAction(command=_TURN, exit_status=turn.status))
+                recording.note(after, self.key, **work.passing_to(self.lead, takeover=False))
+            recording.note(after, self.key, action=ReportedAction(command=_TURN, exit_status=turn.status))
 
     def _hand_in(self, ctx: Context, work: Work, verdict: Verdict, target: Authority) -> list[str] | None:
         """Takes the answer one step towards its review, or else gives what the agent has to mend."""
@@ -159,7 +161,7 @@ class Assignment:
             return [f"the worktree is no longer on the branch {work.text('branch')}"]
         if faults := _leftovers(repo):
             return faults
-        repo.run("add", "--all")
+        _stage(repo)
         if (is_merging := repo.resolve("MERGE_HEAD")) or worktree.staged_paths(repo):
             message = ("--no-edit", "--cleanup=strip") if is_merging else ("-m", str(work.text("title")))
             done = repo.attempt("commit", "--quiet", *message)
@@ -197,23 +199,43 @@ def _merge(repo: Repository, work: Work, target: Authority) -> list[str] | None:
     words = ("merge", "--ff", "--no-commit", "--no-overwrite-ignore", "-m", message, str(target.head))
     done = repo.attempt(*words)
     if paths := ", ".join(worktree.changes(repo).unmerged):
-        return [f"{target.name} is now being merged in, and you have to resolve the conflicts in {paths}"]
+        merging = f"{target.name} is now being merged in, and you have to resolve the conflicts in {paths}"
+        return [f"{merging}\n{_SETTLING}"]
     if done.returncode:
         raise repo.failure(words, done.returncode, done.stderr)
     return None
 
 
+def _uncommitted(repo: Repository) -> set[str]:
+    found = worktree.status(repo, "all")
+    return {*found.tracked, *found.untracked} - worktrees.made_by_setup(repo).keys()
+
+
+def _stage(repo: Repository) -> None:
+    """All but what the set-up command has made, which may be private to this machine."""
+    made = worktrees.made_by_setup(repo)
+    repo.run("add", "--update")
+    worktree.stage(repo, [path for path in worktree.status(repo, "all").untracked if path not in made])
+    if made:
+        worktree.stage_from(repo, commits.tree_of(repo, str(repo.resolve("HEAD"))), made)
+
+
 def _leftovers(repo: Repository) -> list[str]:
-    """What `git add --all` would take wrongly: new markers of a conflict, and a mere link to a repository."""
-    search = ("diff", "--name-only", "-z", "-G^(<{7,}|>{7,}) ")
-    marked = set(repo.fields(*search, "HEAD", "--"))
-    if repo.resolve("MERGE_HEAD"):
-        marked.intersection_update(repo.fields(*search, "MERGE_HEAD", "--"))
-    else:
-        marked.intersection_update(worktree.changes(repo).unmerged)
-    new = repo.fields("ls-files", "-z", "--others", "--exclude-standard")
-    return [f"conflict markers are left in {path}" for path in sorted(marked)] + [
-        f"{path} is a git repository, whose files cannot be committed" for path in new if path.endswith("/")
+    """What staging would take wrongly: a conflict that is not resolved, and a mere link to a repository."""
+    now, stages, ignored = snapshots.take(repo), worktree.stages(repo), list[str]()
+    merge = Merge(False, now.tree, stages)
+    if theirs := repo.resolve("MERGE_HEAD"):
+        merge = Merger(repo).of_commits(str(now.head), theirs)  # A file with markers may have been staged.
+        # Git leaves one side of a binary or deleted file, so only a write since tells that it was chosen.
+        stopped = (repo.git_dir / "MERGE_HEAD").stat().st_mtime_ns
+        files = {path: repo.cwd / path for path in stages if os.path.lexists(repo.cwd / path)}
+        ignored = [path for path, file in files.items() if file.lstat().st_ctime_ns <= stopped]
+    marked = markers.left_in(repo, merge, now.tree, {*merge.conflicts, *stages})
+    nested = [path for path in now.left_out if path.endswith("/")]
+    return [
+        *(f"conflict markers are left in {path}" for path in marked),
+        *(f"a conflict is left in {path}\n{_SETTLING}" for path in ignored if path not in marked),
+        *(f"{path} is a git repository, whose files cannot be committed" for path in nested),
     ]
 
 
@@ -222,7 +244,8 @@ def _squash(repo: Repository, work: Work, target: Authority) -> bool:
     tip, ref = commits.read(repo, str(repo.resolve("HEAD"))), f"{refs.HEADS}{work.text('branch')}"
     if tip.parents[1:] != (target.head,):
         return False
-    new = repo.text("commit-tree", "-p", str(target.head), "-m", str(work.text("title")), tip.tree)
+    writer = committing.history_writer(repo, work.text("branch"))
+    new = writer.create(tip.tree, [str(target.head)], f"{work.text('title')}\n", tip.author)
     kept = recovery.tag(repo, journal.new_id(), tip.oid, f"{work.text('branch')} before its rebase")
     update = RefUpdate(ref=ref, old=tip.oid, new=new)
     branch_move.move(repo, update, "draft-rebase", "rebase as one commit", also=[kept])

@@ -213,6 +213,12 @@ def change(
     return Write.updating(repo, WORK, f"work {kind}", decide)
 
 
+def note(ctx: Context, key: str, **fields: object) -> None:
+    """Adds an event at once, whoever leads. It is a checkpoint, unless `fields` say otherwise."""
+    args, kind = Leading.model_validate({"work_id": key}), str(fields.get("kind", "checkpoint"))
+    change(ctx, args, kind, lambda *_: [fields]).apply()
+
+
 def _stored(added: events.Appender, implied: Work) -> Work:
     said = [added.new(WorkEvent, event.by, event.model_dump()) for event in implied.events.values()]
     return Work(implied.id, {added.add(state.FOLDER, implied.id, event): event for event in said})

@@ -18,7 +18,7 @@ from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.changes.work import claims, sharing, views
 from git_agentscm.changes.work.state import Work
 from git_agentscm.changes.work.views import WorkItem
-from git_agentscm.commands._work import assignment
+from git_agentscm.commands._work import assignment, recording
 from git_agentscm.commands._work.assignment import Assignment, anew
 from git_agentscm.commands.work import claim
 from git_agentscm.core import lists, sessions
@@ -121,8 +121,12 @@ class _Foreman:
             except Error as error:
                 self._block(key, error)
                 self._blocked.append(key)
-            self._refuse_broken_client()
             self._share(key)
+        # An agent that has only ever failed, and on several tasks, is at fault itself.
+        if self._blocked[1:] and self._heard and all(turn.failure for turn in self._heard):
+            if not self._running:
+                raise self._broken_client()
+            return True  # A turn that is under way may yet show that the tasks are.
         with anew(self._ctx, self._ctx.repo.cwd) as ctx:
             ctx.repo.quarantine()
             backlog = Backlog(ctx, change.read(ctx))
@@ -155,7 +159,8 @@ class _Foreman:
                 work.id in moving and verdicts.of(backlog.changes.find(work.id)).state != "landed"
                 for work in own
             )
-        for work in due:
+        # Tasks on which the agent crashes must not keep it from the others, run after run.
+        for work in sorted(due, key=assignment.crashes):
             if len(self._running) < self._args.jobs:
                 self._start(pool, work)
         return bool(self._running or due or can_start or can_return)
@@ -203,20 +208,18 @@ class _Foreman:
             assert work
             if work.lead == ctx.me and work.open:
                 reason = letters.fitted(squeezed(" ".join([error.message, *error.causes])))
-                assignment.record(ctx, key, blockers=[*work.texts("blockers"), reason])
+                recording.note(ctx, key, blockers=[*work.texts("blockers"), reason])
             return bool(work.lead) or not work.open
 
-    def _refuse_broken_client(self) -> None:
-        """An agent that has only ever failed, and on several tasks, is at fault itself."""
-        if len(self._blocked) < 2 or not self._heard or not all(turn.failure for turn in self._heard):
-            return
+    def _broken_client(self) -> Error:
+        """The tasks that it has failed on get their tries back."""
         for key in self._blocked:
             with anew(self._ctx, self._ctx.repo.cwd, self._lead(key)) as ctx:
-                assignment.record(ctx, key, blockers=[])
+                recording.note(ctx, key, blockers=[])
             self._share(key)
         last, log = self._heard[-1], clients.log_of(self._ctx.repo, self._blocked[-1])
         causes = [*last.last_words.splitlines()[-3:], f"its output is in {log}; the tasks keep their tries"]
-        raise unmet(f"{self._client.name} has failed in every turn, and last {last.failure}", causes=causes)
+        return unmet(f"{self._client.name} has failed in every turn, and last {last.failure}", causes=causes)
 
     def _share(self, key: str) -> None:
         """Runs in other clones wait for a task until they learn that it is blocked or given back."""

@@ -217,3 +217,39 @@ def test_a_client_that_cannot_start_blocks_nothing_and_other_clones_learn_of_a_b
     ann.ok(*words)
     bob.ok("sync")
     assert [bob.ok("work", "show", key)["verdict"]["state"] for key in keys] == ["blocked"] * 3
+
+
+def test_tasks_that_crash_the_agent_keep_no_later_run_from_the_others(team):
+    agent(team, 'case "$told" in *Crash*) exit 1;; esac; sleep 2; echo good >good')
+    for title in ("Crash one", "Crash two", "Good"):
+        add(team, title)
+    team.fails("precondition_failed", "work", "run", "--agent", "mine", "--tries", "1")
+    with running(team, *RUN, "--tries", "1") as runner:
+        until(lambda: team.ok("review", "list")["items"])
+        team.ok("land", "good")
+        assert states(runner) == {"Good": "landed", "Crash one": "blocked", "Crash two": "blocked"}
+
+
+def test_an_answer_has_no_ignored_conflict_and_nothing_of_the_set_up_and_is_signed(team):
+    key = team.path.parent / "key"
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
+    team.policy('[work]\nsetup = "echo x | tee local.env >>c"\n[land]\nstrategy = "rebase"\n')
+    team.ok("trust", "-y")
+    team.commit("Picture", {"picture": "\0old"})
+    for name, value in (("gpg.format", "ssh"), ("user.signingkey", key), ("commit.gpgsign", "true")):
+        team.git("config", name, str(value))
+    out = agent(
+        team,
+        rf"""case "$told" in
+        *"is left in a"*"is left in picture"*) echo mends >>"$OUT/turns"; touch picture; rm a;;
+        *"conflicts in"*) echo ignores >>"$OUT/turns";;
+        *) printf '\0mine' >picture; echo mine >>a; cd '{team.path}'
+           printf '\0theirs' >picture; git rm -q a; git commit -qam Meanwhile;;
+        esac""",
+    )
+    add(team, "Task")
+    with running(team, *RUN):
+        until(lambda: team.ok("review", "list")["items"] and team.subjects("main..task") == ["Task"])
+    assert (out / "turns").read_text().split() == ["ignores", "mends"]
+    assert team.git("diff", "--name-only", "main", "task").split() == ["picture"]
+    assert team.subjects("main..task") == ["Task"] and "gpgsig" in team.git("cat-file", "commit", "task")
