@@ -1,9 +1,9 @@
 """What needs somebody, by the results of other commands. `report` and the overview both show this."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from git_agentscm.changes.verdict import Verdict
+from git_agentscm.changes.verdict import Code, Verdict
 from git_agentscm.commands.collisions import Collisions
 from git_agentscm.commands.evidence.flaky import FlakyChecks
 from git_agentscm.commands.gate.overview import GateOverview
@@ -16,6 +16,8 @@ from git_agentscm.core import lists, times
 from git_agentscm.git.errors import count
 
 Tone = Literal["bad", "warn", "good"]
+# The blockers on the lines of changes, by branch and code. One cause gets no second line.
+_Said = Mapping[tuple[str | None, Code], str]
 _TONES = ("bad", "warn", "good")
 
 
@@ -29,26 +31,29 @@ class Matter(NamedTuple):
     query: Mapping[str, str] = {}
 
 
-def matters(results: Iterable[object], unread: Mapping[str, str], notices: Iterable[str]) -> list[Matter]:
+def matters(results: Sequence[object], unread: Mapping[str, str], notices: Iterable[str]) -> list[Matter]:
     """The worst first. `unread` has what went wrong with each reading. None only if all is current."""
     found = [Matter("bad", "unknown", f"{name}: {why}, so there may be more") for name, why in unread.items()]
     found += [Matter("warn", "note", text) for text in dict.fromkeys(notices)]
-    found += [each for result in results for each in _of(result)]
+    lines = [line for result in results if isinstance(result, WorkOverview) for line in result.agents]
+    blocked = [(e.branch, e.verdict) for e in lines if e.verdict and e.verdict.state == "blocked"]
+    said = {(branch, each.code): each.text for branch, verdict in blocked for each in verdict.blockers}
+    found += [each for result in results for each in _of(result, said)]
     return sorted(found, key=lambda matter: _TONES.index(matter.tone))
 
 
-def _of(result: object) -> Iterator[Matter]:
+def _of(result: object, said: _Said) -> Iterator[Matter]:
     match result:
         case SourceStanding():
             for name, when in result.fetches.items():
                 if said := times.staleness(when):
                     yield Matter("warn", "stale", f"{name}: {said}")
         case GateOverview():
-            yield from _of_gates(result)
+            yield from _of_gates(result, said)
         case WorkOverview():
             yield from _of_changes(result)
         case Collisions():
-            yield from _of_collisions(result)
+            yield from _of_collisions(result, said)
         case SeriesOutlook(status=status):
             for each in result.concerns:
                 text, query = f"{status.branch}: {each.text}", {"branch": status.branch}
@@ -70,13 +75,14 @@ def _of(result: object) -> Iterator[Matter]:
                 yield Matter("warn", "flaky", text, "activity", {"q": "evidence.flaky"})
 
 
-def _of_gates(gates: GateOverview) -> Iterator[Matter]:
+def _of_gates(gates: GateOverview, said: _Said) -> Iterator[Matter]:
     there = {"only": "gates"}
     if gates.red:
         yield Matter("bad", "red", gates.red.text, "", there)
     for each in gates.items:
         failed = ", ".join(gate.name for gate in each.status.gates if gate.state == "failed")
-        if failed and not (gates.red and gates.red.tip == each.commit):
+        is_said = said.get((each.branch, "check_failed"), "").startswith(f"{failed} ")
+        if failed and not is_said and not (gates.red and gates.red.tip == each.commit):
             yield Matter("bad", "failed", f"{failed}, on {each.branch}", "", there)
     if gates.unjudged:
         text = f"the policy cannot be used on {count(len(gates.unjudged), 'branch')}"
@@ -105,7 +111,7 @@ def _of_verdict(name: str, verdict: Verdict, page: str, key: str) -> Matter:
     return Matter(tone, verdict.state.replace("_", " "), f"{name}: {why}" if why else name, page, {"id": key})
 
 
-def _of_collisions(scan: Collisions) -> Iterator[Matter]:
+def _of_collisions(scan: Collisions, said: _Said) -> Iterator[Matter]:
     there = {"only": "collisions"}
     if scan.truncated:
         yield Matter("bad", "partial", "the search for collisions was cut short", "", there)
@@ -114,7 +120,7 @@ def _of_collisions(scan: Collisions) -> Iterator[Matter]:
         word = "unfinished" if each.reason == "unmerged" else "skipped"
         yield Matter(tone, word, f"{each.id}: {each.message}", "", there)
     merges = [(pair.items, pair.git_merge) for pair in scan.collisions]
-    merges += [((item.id, scan.base), item.base_merge) for item in scan.items]
+    merges += [((e.id, scan.base), e.base_merge) for e in scan.items if (e.id, "conflict") not in said]
     for place, ((first, second), merge) in enumerate(merges):
         query = {"a": first, "b": second} if place < len(scan.collisions) else {"a": first}
         where = f", in {lists.few(merge.conflicted_paths, 2)}" if merge.conflicted_paths else ""

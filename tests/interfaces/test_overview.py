@@ -38,7 +38,7 @@ def of_changes(repo):
         said += [each["text"] for each in status["verdict"]["blockers"] if each["code"] == "landing_refused"]
     scan, red = repo.ok("collisions", "--worktrees"), repo.ok("work", "status")["red"]
     said += [" and ".join(pair["items"]) for pair in scan["collisions"] if pair["level"] == "conflict"]
-    said += [f"{e['id']} and {scan['base']}" for e in scan["items"] if e["base_merge"]["result"] != "clean"]
+    said += [each["id"] for each in scan["items"] if each["base_merge"]["result"] != "clean"]
     return said + [each["message"] for each in scan["skipped"]] + ([red["text"]] if red else [])
 
 
@@ -129,8 +129,22 @@ def test_the_lead_sees_the_target_the_queue_each_agent_and_what_waits_for_what(t
     assert "Work two by two waits Second waits Third can start Free" in texts["backlog"]
     assert "Which licence?; it conflicts with main" in texts["work"] and "cost unknown" in texts["work"]
     assert "Which licence?; it conflicts" in team.says("report")
-    for name in ("attention", "collisions"):
-        assert texts[name].index("one and two") < texts[name].rindex("late and main")
+    assert texts["collisions"].index("one and two") < texts["collisions"].rindex("late and main")
+    # One cause has one line, and one that no verdict names keeps its own.
+    team.branch("stray", a={15: "stray"})
+    team.git("switch", "main")
+    team.edit("a", {15: "again"}, "Once more")
+    team.git("switch", "-c", "broken")
+    team.edit("c", {3: "BAD"}, "Break this too")
+    team.run("verify")
+    team.git("switch", "-c", "led", "main")
+    team.ok("work", "start", "Work led", "--as", "led")
+    team.edit("d", {3: "BAD"}, "And this")
+    team.run("verify")
+    shown = overview(team)["attention"]
+    assert "by late: it conflicts with main" in shown and "late and main" not in shown
+    assert "by led: suite did not pass" in shown and "on led" not in shown
+    assert "stray and main" in shown and "suite, on broken" in shown
 
 
 def test_an_old_fetch_and_a_drawing_that_is_cut_are_said(crew):

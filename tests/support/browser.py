@@ -8,7 +8,7 @@ import subprocess
 
 from running import eventually
 
-_QUIET = ("background-networking", "component-update", "sync", "gpu", "quic")
+_QUIET = ("background-networking", "component-update", "sync", "gpu", "quic", "lcd-text")
 
 
 class Browser:
@@ -66,6 +66,16 @@ class Tab:
         size = {"width": width, "height": 600, "deviceScaleFactor": 1, "mobile": False}
         self._browser.ask("Emulation.setDeviceMetricsOverride", self._session, **size)
         return self.value("document.documentElement.scrollWidth") > width
+
+    def picture(self, width, down_to):
+        """A PNG in base64, of the page from its top to the end of that element."""
+        self.overflows_at(width)
+        bottom = self.value(f"document.querySelector({json.dumps(down_to)}).getBoundingClientRect().bottom")
+        clip = {"x": 0, "y": 0, "width": width, "height": bottom + 10, "scale": 1}
+        shot = self._browser.ask(
+            "Page.captureScreenshot", self._session, clip=clip, captureBeyondViewport=True
+        )
+        return shot["data"]
 
 
 @contextlib.contextmanager
