@@ -61,7 +61,7 @@ def require_content(
         needed = max(needed, 1)
     if len(counted) < needed:
         stale = [f"; that of {e.event.by} {WHY_NOT[e.state]}" for e in given if e.state in WHY_NOT]
-        has = f"{review.id} has {len(counted)} of {count(needed, 'approval')}"
+        has = f"its review has {len(counted)} of {count(needed, 'approval')}"
         if len(approvals.counted(approvals.judge(review, rules))) >= needed:
             whole = command_line("land", review.id)
             stale.append(f"; the branch has changed since, and `{whole}` lands just what was approved")
