@@ -1,6 +1,6 @@
 """Recovery tags: one annotated tag for each tip that a rewrite replaced."""
 
-from git_agentscm.git import commits, refs
+from git_agentscm.git import commits
 from git_agentscm.git.repository import Repository
 from git_agentscm.store.documents import PREFIX
 from git_agentscm.store.journal import RefUpdate
@@ -21,11 +21,6 @@ def tag(repo: Repository, operation_id: str, tip: str, reason: str) -> RefUpdate
 def reworded(repo: Repository, tag: str, reason: str) -> str:
     head = repo.objects.read(tag).partition(b"\n\n")[0]
     return repo.objects.write("tag", head + f"\n\n{reason}\n".encode(errors="replace"))
-
-
-def targets(repo: Repository) -> dict[str, str]:
-    """The commit that each recovery tag names."""
-    return refs.peeled(repo, TAGS)
 
 
 def note_pruned(repo: Repository, newest: str) -> None:

@@ -22,7 +22,7 @@ _KINDS: dict[str, Kind] = {
     trees.SUBMODULE: "submodule",
     trees.DIRECTORY: "directory",
 }
-_MESSAGE = 1 << 16
+MAX_FILE_BYTES = 8 << 20
 
 
 def _in_a_tree(path: str) -> str:
@@ -73,7 +73,7 @@ def commit(repo: Repository, revision: str) -> str:
     raise not_found(f"{revision[:200]} does not name a commit")
 
 
-def shown(found: Commit, longest: int = _MESSAGE) -> CommitView:
+def shown(found: Commit, longest: int = 1 << 16) -> CommitView:
     return CommitView(
         id=found.oid,
         tree=found.tree,
@@ -91,14 +91,11 @@ def kind(entry: Entry) -> Kind:
 
 
 def diff_entry(path: str, before: Entry | None, after: Entry | None) -> DiffEntry:
-    kinds = [kind(side) if side and kind(side) != "regular" else None for side in (before, after)]
-    return DiffEntry(
-        path=path,
-        before=before.oid if before else None,
-        after=after.oid if after else None,
-        before_kind=kinds[0],
-        after_kind=kinds[1],
-    )
+    fields: dict[str, object] = {"path": path}
+    for side, entry in (("before", before), ("after", after)):
+        fields[side] = entry and entry.oid
+        fields[f"{side}_kind"] = entry and _KINDS.get(entry.mode)
+    return DiffEntry.model_validate(fields)
 
 
 def size(repo: Repository, entry: Entry | None) -> int:
@@ -121,14 +118,8 @@ def page_of(items: dict[str, T], limit: int, cursor: str | None) -> tuple[dict[s
     return {name: items[name] for name in names}, page.next_cursor
 
 
-MAX_FILE_BYTES = 8 << 20
-
-
 class RevisionArguments(Arguments):
     revision: Revision = "HEAD"
-
-
-LINE, MESSAGE = 500, 4000
 
 
 class SourceQuery(RevisionArguments):

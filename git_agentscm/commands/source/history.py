@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from git_agentscm.commands.source import _views
-from git_agentscm.commands.source._views import MESSAGE, CommitView, SourceQuery, Versioned
+from git_agentscm.commands.source._views import CommitView, SourceQuery, Versioned
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import EXPLORER, Route
 from git_agentscm.git import commits
@@ -34,7 +34,7 @@ def run(ctx: Context, args: HistoryArguments) -> History:
     found = repo.text("--literal-pathspecs", "rev-list", *options).split()
     return History(
         revision=commit,
-        commits=[_views.shown(each, MESSAGE) for each in commits.read_many(repo, found[: args.limit])],
+        commits=[_views.shown(each, longest=4000) for each in commits.read_many(repo, found[: args.limit])],
         next_cursor=f"{commit}:{int(seen) + args.limit}" if found[args.limit :] else None,
     )
 

@@ -8,12 +8,14 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from git_agentscm.commands.source import _views
-from git_agentscm.commands.source._views import LINE, MAX_FILE_BYTES, SourceQuery, Versioned
+from git_agentscm.commands.source._views import MAX_FILE_BYTES, SourceQuery, Versioned
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import EXPLORER, Route
 from git_agentscm.git import commits, trees
 from git_agentscm.git.repository import Repository
 from git_agentscm.store.model import Model, Oid
+
+_LINE = 500
 
 
 def _one_line(text: str) -> str:
@@ -62,8 +64,8 @@ def run(ctx: Context, args: SourceSearchArguments) -> SourceMatches:
             for line, row in enumerate(repo.objects.read(entry.oid).split(b"\n"), 1):
                 at = row.find(os.fsencode(args.q))
                 if at >= 0 and (os.fsencode(path), line) > (start, int(number)):
-                    first = max(min(at - LINE // 3, len(row) - LINE), 0)
-                    text = row[first : first + LINE].decode(errors="replace").removesuffix("\r")
+                    first = max(min(at - _LINE // 3, len(row) - _LINE), 0)
+                    text = row[first : first + _LINE].decode(errors="replace").removesuffix("\r")
                     yield SourceMatch(path=path, line=line, text=text)
 
     found = list(islice(matches(), args.limit + 1))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from git_agentscm import __version__
 from git_agentscm.core import globs
-from git_agentscm.git import commits, diffs, trees
+from git_agentscm.git import commits, diffs, refs, trees
 from git_agentscm.git.error_details import Finding
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.model.current import Current
@@ -85,7 +85,7 @@ def _scopes(repo: Repository, series: Series) -> Iterator[Finding]:
 
 
 def _recovery_tags(repo: Repository, series: Series) -> Iterator[Finding]:
-    found = recovery.targets(repo) if series.history else {}
+    found = refs.peeled(repo, recovery.TAGS) if series.history else {}
     for rewrite in series.history[-recovery.FETCHED :]:
         if not rewrite.has_old_tip or recovery.was_pruned(repo, rewrite.id):
             continue
