@@ -4,60 +4,9 @@ from collections.abc import Sequence
 
 from git_agentscm.changes.conversations.views import ConversationCoverage
 from git_agentscm.changes.work.views import UsageTotals, WorkItem
-from git_agentscm.commands._work.readings import WorkPage
-from git_agentscm.commands._work.recording import WorkChanged
 from git_agentscm.core import lists
 from git_agentscm.core.terminal import Terminal
-from git_agentscm.git.errors import command_line, count
-from git_agentscm.git.text import shell_word
-
-_DONE = {
-    "start": "Started",
-    "claim": "Claimed",
-    "checkpoint": "Recorded a checkpoint of",
-    "handover": "Changed the lead of",
-    "finish": "Finished",
-    "usage": "Recorded usage of",
-    None: "Usage of",
-}
-
-
-def show_change(out: Terminal, result: WorkChanged) -> lists.Hints:
-    work = result.work
-    if out.planning:
-        out.line(f"Would leave {work.title} ", lists.state(work.state), ".")
-        facts(out, work)
-        return []
-    verb = "Abandoned" if result.event == "finish" and work.state == "abandoned" else _DONE[result.event]
-    if not work.lead_agent and result.event in ("start", "handover"):
-        verb = "Filed" if result.event == "start" else "Gave back"
-    out.line(
-        f"{verb} ",
-        ("bold", work.id),
-        f": {work.title}",
-        " (replayed; nothing was written)" if result.replayed else "",
-    )
-    if result.event in ("usage", None):
-        out.labelled("tokens", [usage(result.usage)])
-    elif result.event != "finish":
-        facts(out, work)
-    out.labelled("leases" if work.lead_agent and result.event != "finish" else "released", result.leases, 10)
-    if result.event == "handover" or verb == "Abandoned":
-        return [(command_line("sync"), "to tell other clones")]
-    if result.event == "claim" and not work.branch:
-        return [(command_line("work", "checkpoint", work.id, "--branch", "BRANCH"), "to name its branch")]
-    if not (new := result.worktree):
-        return []
-    out.text("worktree", new.path)
-    out.text("set-up", new.setup)
-    return [(f"cd {shell_word(new.path)}", "to work there")]
-
-
-def show_page(out: Terminal, page: WorkPage) -> lists.Hints:
-    if not page.items:
-        out.line("No work found.")
-    rows(out, page.items)
-    return lists.next_page(page.next_cursor)
+from git_agentscm.git.errors import count
 
 
 def coverage(found: ConversationCoverage) -> str:

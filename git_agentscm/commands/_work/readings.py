@@ -6,10 +6,12 @@ from typing import Literal
 from git_agentscm.changes.work import state, views
 from git_agentscm.changes.work.state import Work
 from git_agentscm.changes.work.views import WorkItem
+from git_agentscm.commands._work import display
 from git_agentscm.commands._work.recording import WorkId
-from git_agentscm.core import paging
+from git_agentscm.core import lists, paging
 from git_agentscm.core.command import Acting, Arguments, Context
 from git_agentscm.core.declarations import flag, option
+from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
 from git_agentscm.store.model import Model
 from git_agentscm.store.unions import WORK
@@ -48,3 +50,10 @@ def page_of(works: list[Work], args: WorkPaging, wanted: Callable[[Work], bool] 
     shown, page = paging.cut({work.cursor: work for work in works}, args.limit, args.cursor, wanted)
     items = list(map(views.item, shown))
     return WorkPage(items=items, next_cursor=page.next_cursor, complete=not page.has_more)
+
+
+def show(out: Terminal, page: WorkPage) -> lists.Hints:
+    if not page.items:
+        out.line("No work found.")
+    display.rows(out, page.items)
+    return lists.next_page(page.next_cursor)

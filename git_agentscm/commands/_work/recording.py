@@ -1,4 +1,4 @@
-"""Adding an event to a piece of work: the arguments, the checks and the outcome."""
+"""Adding an event to a piece of work: the arguments, the checks, the outcome and its text."""
 
 import os
 import re
@@ -21,19 +21,31 @@ from git_agentscm.changes.work import state, views
 from git_agentscm.changes.work.state import Long, Setup, Work, WorkEvent
 from git_agentscm.changes.work.views import MAX_AFTER, UsageTotals, WorkItem
 from git_agentscm.changes.work.worktrees import NewWorktree
-from git_agentscm.core import base
+from git_agentscm.commands._work import display
+from git_agentscm.core import base, lists
 from git_agentscm.core.command import Acting, Arguments, Cli, Context, Effects, Planned, Write
 from git_agentscm.core.declarations import flag, option
+from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import paths
 from git_agentscm.git.errors import Error, command_line, invalid, unmet
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.text import shell_word
 from git_agentscm.leases.authority import REF as LEASES
 from git_agentscm.store import events, unions
 from git_agentscm.store.model import Line, Model, Text
 from git_agentscm.store.unions import WORK
 
 _SETUP = ("model", "effort", "permission_mode", "parent_session_id")
+_DONE = {
+    "start": "Started",
+    "claim": "Claimed",
+    "checkpoint": "Recorded a checkpoint of",
+    "handover": "Changed the lead of",
+    "finish": "Finished",
+    "usage": "Recorded usage of",
+    None: "Usage of",
+}
 
 WorkId = Annotated[
     Line | None,
@@ -316,3 +328,34 @@ def _refs(repo: Repository, args: Reporting, work: Work) -> list[str] | None:
 PROGRESS_FIELDS = (
     "work_id summary decision source_refs next_action generation request_id session_id model identity"
 )
+
+
+def show(out: Terminal, result: WorkChanged) -> lists.Hints:
+    work = result.work
+    if out.planning:
+        out.line(f"Would leave {work.title} ", lists.state(work.state), ".")
+        display.facts(out, work)
+        return []
+    verb = "Abandoned" if result.event == "finish" and work.state == "abandoned" else _DONE[result.event]
+    if not work.lead_agent and result.event in ("start", "handover"):
+        verb = "Filed" if result.event == "start" else "Gave back"
+    out.line(
+        f"{verb} ",
+        ("bold", work.id),
+        f": {work.title}",
+        " (replayed; nothing was written)" if result.replayed else "",
+    )
+    if result.event in ("usage", None):
+        out.labelled("tokens", [display.usage(result.usage)])
+    elif result.event != "finish":
+        display.facts(out, work)
+    out.labelled("leases" if work.lead_agent and result.event != "finish" else "released", result.leases, 10)
+    if result.event == "handover" or verb == "Abandoned":
+        return [(command_line("sync"), "to tell other clones")]
+    if result.event == "claim" and not work.branch:
+        return [(command_line("work", "checkpoint", work.id, "--branch", "BRANCH"), "to name its branch")]
+    if not (new := result.worktree):
+        return []
+    out.text("worktree", new.path)
+    out.text("set-up", new.setup)
+    return [(f"cd {shell_word(new.path)}", "to work there")]

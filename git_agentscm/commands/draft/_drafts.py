@@ -93,7 +93,7 @@ def request(args: DraftCreateArguments | UpdateArguments, draft_id: str = "") ->
     return {args.request_id: events.digest(unions.encode({draft_id: asked}))} if args.request_id else {}
 
 
-def draft_change(out: Terminal, result: DraftChanged) -> lists.Hints:
+def show(out: Terminal, result: DraftChanged) -> lists.Hints:
     draft = result.draft
     if out.planning:
         out.line("The draft would be ", ("bold", result.event or "as it is"), f": {draft.title}")

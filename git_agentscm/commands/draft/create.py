@@ -44,9 +44,6 @@ def run(ctx: Context, args: DraftCreateArguments) -> Write[DraftChanged]:
     return transaction.write(ctx, "draft create", decide)
 
 
-show = _drafts.draft_change
-
-
 TOOL = Tool(
     "branch into memory title description operations request_id identity",
     "Propose a branch's commits, or operations on files or guidance. It changes no branch and no file.",

@@ -17,6 +17,3 @@ def run(ctx: Context, args: Editing) -> Write[DraftChanged]:
         return _drafts.outcome(tx, draft, "discarded")
 
     return transaction.write(ctx, "draft discard", decide)
-
-
-show = _drafts.draft_change

@@ -44,6 +44,3 @@ def run(ctx: Context, args: DraftRebaseArguments) -> Write[DraftChanged]:
         return _drafts.outcome(tx, draft, "rebased")
 
     return transaction.write(ctx, "draft rebase", decide)
-
-
-show = _drafts.draft_change

@@ -54,9 +54,6 @@ def _revision(draft: Draft, given: str) -> tuple[str | None, str]:
     return found.pop()
 
 
-show = _drafts.draft_change
-
-
 TOOL = Tool(
     "draft_id expected_draft_version! title description operations request_id identity",
     "Give your draft its branch's new commits, or more operations. An edit voids its approvals.",

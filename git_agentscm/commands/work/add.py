@@ -4,7 +4,7 @@ from typing import Any
 
 from git_agentscm.changes.change import Changes
 from git_agentscm.changes.work.state import Work
-from git_agentscm.commands._work import display, recording
+from git_agentscm.commands._work import recording
 from git_agentscm.commands._work.recording import Planning, WorkChanged
 from git_agentscm.core import narration
 from git_agentscm.core.command import Context, Write
@@ -26,9 +26,6 @@ def run(ctx: Context, args: AddArguments) -> Write[WorkChanged]:
         return [given | recording.planned(changes, work, args) | {"vacant": True, "branch": args.branch}]
 
     return recording.change(ctx, args, "start", fields)
-
-
-show = display.show_change
 
 
 TOOL = Tool(

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from git_agentscm.changes.change import Changes
 from git_agentscm.changes.work.state import ReportedAction, Work
-from git_agentscm.commands._work import display, recording
+from git_agentscm.commands._work import recording
 from git_agentscm.commands._work.recording import PROGRESS_FIELDS, Leading, Planning, WorkChanged
 from git_agentscm.core import narration
 from git_agentscm.core.command import Arguments, Cli, Context, Write
@@ -66,9 +66,6 @@ def _action(args: OwnCommand) -> ReportedAction | None:
     if args.exit_status is not None and not args.ran:
         raise invalid("exit_status", "--exit-status goes with --ran")
     return ReportedAction(command=args.ran, exit_status=args.exit_status) if args.ran else None
-
-
-show = display.show_change
 
 
 TOOL = Tool(

@@ -13,7 +13,7 @@ from git_agentscm.changes.work import claims, state, worktrees
 from git_agentscm.changes.work.claims import Markers
 from git_agentscm.changes.work.state import Work, WorkEvent
 from git_agentscm.changes.work.worktrees import NewWorktree
-from git_agentscm.commands._work import display, recording
+from git_agentscm.commands._work import recording
 from git_agentscm.commands._work.recording import WorkChanged, WorktreeArguments
 from git_agentscm.core import base, landings, narration
 from git_agentscm.core.command import Acting, Context, Effects, Planned, Write
@@ -171,9 +171,6 @@ def _with_event(
     event = added.new(WorkEvent, ctx.me, fields)
     key = added.add(state.FOLDER, work.id, event)
     return added.write(), Work(work.id, work.events | {key: event})
-
-
-show = display.show_change
 
 
 TOOL = Tool(

@@ -6,7 +6,7 @@ from git_agentscm.changes import backlog
 from git_agentscm.changes.change import Changes
 from git_agentscm.changes.work import completions
 from git_agentscm.changes.work.state import Work
-from git_agentscm.commands._work import display, readings, recording
+from git_agentscm.commands._work import readings, recording
 from git_agentscm.commands._work.recording import PROGRESS_FIELDS, Leading, WorkChanged
 from git_agentscm.core import narration
 from git_agentscm.core.command import Context, Write
@@ -58,9 +58,6 @@ def run(ctx: Context, args: FinishArguments) -> Write[WorkChanged]:
         return done
 
     return Write(finishing.plan, apply)
-
-
-show = display.show_change
 
 
 TOOL = Tool(

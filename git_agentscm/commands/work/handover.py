@@ -4,7 +4,7 @@ from typing import Any
 
 from git_agentscm.changes.change import Changes
 from git_agentscm.changes.work.state import Work
-from git_agentscm.commands._work import display, recording
+from git_agentscm.commands._work import recording
 from git_agentscm.commands._work.recording import PROGRESS_FIELDS, Leading, WorkChanged
 from git_agentscm.core import actor, narration
 from git_agentscm.core.command import Context, Write
@@ -40,9 +40,6 @@ def run(ctx: Context, args: HandoverArguments) -> Write[WorkChanged]:
         return [work.passing_to(to, takeover=args.take)]
 
     return recording.with_review_and_leases(ctx, args, recording.change(ctx, args, "handover", fields), to)
-
-
-show = display.show_change
 
 
 TOOL = Tool(

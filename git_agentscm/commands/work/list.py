@@ -1,6 +1,6 @@
 """List work."""
 
-from git_agentscm.commands._work import display, readings
+from git_agentscm.commands._work import readings
 from git_agentscm.commands._work.readings import WorkListArguments, WorkPage
 from git_agentscm.core.command import Context
 
@@ -11,6 +11,3 @@ def run(ctx: Context, args: WorkListArguments) -> WorkPage:
     return readings.page_of(
         works, args, lambda w: (args.all or w.open) and (not args.mine or w.lead == ctx.me)
     )
-
-
-show = display.show_page

@@ -3,7 +3,7 @@
 import re
 
 from git_agentscm.changes.work.state import Work
-from git_agentscm.commands._work import display, readings
+from git_agentscm.commands._work import readings
 from git_agentscm.commands._work.readings import WorkPage, WorkPaging
 from git_agentscm.core import paging
 from git_agentscm.core.command import Context
@@ -29,9 +29,6 @@ def run(ctx: Context, args: WorkSearchArguments) -> WorkPage:
         return bool(numbered) or any(wanted in text.casefold() for text in texts if text)
 
     return readings.page_of(readings.load(ctx), args, matches)
-
-
-show = display.show_page
 
 
 ROUTES = [Route("/v1/hub/standup/work", "q limit cursor", {"q": ""})]

@@ -8,7 +8,7 @@ from git_agentscm.changes import change, lookups
 from git_agentscm.changes.change import Changes
 from git_agentscm.changes.work import worktrees
 from git_agentscm.changes.work.state import Work
-from git_agentscm.commands._work import display, recording
+from git_agentscm.commands._work import recording
 from git_agentscm.commands._work.recording import Describing, WorkChanged, WorktreeArguments
 from git_agentscm.core import narration
 from git_agentscm.core.command import Context, Effects, Planned, Write
@@ -72,9 +72,6 @@ def _start_apart(ctx: Context, args: StartArguments, given: dict[str, Any]) -> W
         return started.replacing(worktree=worktrees.set_up(ctx, new, started.work.id))
 
     return Write(plan, apply)
-
-
-show = display.show_change
 
 
 TOOL = Tool(

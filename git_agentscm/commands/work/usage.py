@@ -6,7 +6,7 @@ from pydantic import Field
 
 from git_agentscm.changes.change import Changes
 from git_agentscm.changes.work.state import Tokens, Usage, Work
-from git_agentscm.commands._work import display, recording
+from git_agentscm.commands._work import recording
 from git_agentscm.commands._work.recording import Reporting, WorkChanged, WorkId
 from git_agentscm.core.command import Cli, Context, Write
 from git_agentscm.core.declarations import CommandLine
@@ -42,7 +42,5 @@ def run(ctx: Context, args: UsageArguments) -> Write[WorkChanged]:
 
     return recording.change(ctx, args, "usage", fields)
 
-
-show = display.show_change
 
 COMMAND_LINE = CommandLine(shortcuts={"--since WHEN": ("work.cost", {})})
