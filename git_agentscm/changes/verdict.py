@@ -29,7 +29,7 @@ from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.work.state import Work
 from git_agentscm.core import lists
 from git_agentscm.core.command import Context
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.errors import Error, command_line, git_command
 from git_agentscm.git.merging import batch
@@ -403,7 +403,7 @@ def describe(out: Terminal, verdict: Verdict) -> None:
     out.labelled("blocker", [each.text for each in verdict.blockers], 5)
 
 
-def hints(verdict: Verdict) -> lists.Hints:
+def hints(verdict: Verdict) -> Hints:
     if verdict.next and any(each.code.startswith(("unclaimed", "prerequisite")) for each in verdict.blockers):
         return [(verdict.next, "towards starting it")]
     return [(verdict.next, _PURPOSES[verdict.state])] if verdict.next else []

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from git_agentscm.core import lists
-from git_agentscm.core.terminal import Style, Terminal
+from git_agentscm.core.terminal import Hints, Style, Terminal
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.series.model.operation import PatchFate
 from git_agentscm.series.model.record import DisabledPatch, DroppedPatch
@@ -112,7 +112,7 @@ def reasons(out: Terminal, patch: PatchFate, subjects: Mapping[str, str], *, bri
         out.labelled("dropped", ["earlier patches leave it nothing to change"])
 
 
-def waiting(out: Terminal, patches: Sequence[DisabledPatch]) -> lists.Hints:
+def waiting(out: Terminal, patches: Sequence[DisabledPatch]) -> Hints:
     out.labelled("waiting", [f"{patch.name}: {patch.reason}" for patch in patches], lists.SCREEN)
     purposes = {
         "enable": "to take it up",
@@ -122,7 +122,7 @@ def waiting(out: Terminal, patches: Sequence[DisabledPatch]) -> lists.Hints:
     return [(command_line("patch", verb, p.name), why) for p in patches[:1] for verb, why in purposes.items()]
 
 
-def show_unfinished(out: Terminal, operation: OperationSummary) -> lists.Hints:
+def show_unfinished(out: Terminal, operation: OperationSummary) -> Hints:
     where = "" if operation.here else f" in the worktree {operation.worktree or '(main)'}"
     if not operation.patch:
         out.line(("yellow", "Interrupted: "), f"{operation.summary}, on {operation.branch}{where}.")
@@ -138,7 +138,7 @@ def show_unfinished(out: Terminal, operation: OperationSummary) -> lists.Hints:
     return lists.at_a_conflict(operation.kind, operation.skip_drops)
 
 
-def show_rebased(out: Terminal, result: RebaseResult) -> lists.Hints:
+def show_rebased(out: Terminal, result: RebaseResult) -> Hints:
     target = lists.at(result.new_base, result.target)
     if result.up_to_date:
         out.line(("bold", result.branch), f" is already on {target}.")

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from git_agentscm.commands import _restack
-from git_agentscm.core import lists
 from git_agentscm.core.command import Committing, Context, Write
 from git_agentscm.core.declarations import argument
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.git.text import squeezed
 from git_agentscm.series.model import active_patch
@@ -82,7 +81,7 @@ def show_profile(out: Terminal, about: PatchInfo, *, trailers: bool = True) -> N
     out.labelled("checks", [f"{check.name}: {check.run}" for check in about.checks])
 
 
-def show(out: Terminal, result: ArrangeResult) -> lists.Hints:
+def show(out: Terminal, result: ArrangeResult) -> Hints:
     verb, _, what = result.summary.partition(" ")
     past = {"drop": "Dropped", "squash": "Squashed", "pick": "Picked"}.get(verb, f"{verb.title()}d")
     left = count(len(result.patches), "patch")

@@ -11,10 +11,9 @@ from git_agentscm.commands import _landing
 from git_agentscm.commands._landing import LandArguments, Queued
 from git_agentscm.commands.review import _reviews
 from git_agentscm.commands.review._reviews import AsShown, DecisionArguments
-from git_agentscm.core import lists
 from git_agentscm.core.command import Context, Planned, Write
 from git_agentscm.core.declarations import option
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import Error, command_line
 
 
@@ -68,5 +67,5 @@ def run(ctx: Context, args: AcceptArguments) -> Write[Queued]:
     return Write(plan, apply)
 
 
-def show(out: Terminal, result: Queued) -> lists.Hints:
+def show(out: Terminal, result: Queued) -> Hints:
     return _landing.land(out, result, "Would approve and land")

@@ -26,7 +26,7 @@ from git_agentscm.commands import _checked, _revisions
 from git_agentscm.core import lists, narration, terminal
 from git_agentscm.core.command import Checking, Cli, Context, Findings
 from git_agentscm.core.declarations import LOCAL, MEBIBYTE, CommandLine, Route, Tool, argument, flag, option
-from git_agentscm.core.terminal import Part, Terminal
+from git_agentscm.core.terminal import Hints, Part, Terminal
 from git_agentscm.git.checkout import paths
 from git_agentscm.git.errors import command_line, count, line_ranges
 from git_agentscm.resolve.standing import Standing
@@ -212,7 +212,7 @@ _LISTED = 12
 _MATRIX_ROWS = 20
 
 
-def show(out: Terminal, result: Collisions) -> lists.Hints:
+def show(out: Terminal, result: Collisions) -> Hints:
     conflicting = [pair for pair in result.collisions if pair.level == "conflict"]
     sharing = [pair for pair in result.collisions if pair.level != "conflict"]
     stuck = [item for item in result.items if item.base_merge.result == "conflict"]

@@ -12,10 +12,10 @@ from git_agentscm.checks.workflows import graph
 from git_agentscm.commands._doctor import locks, stored_state
 from git_agentscm.commands._doctor.problems import Code, Fault, Repair
 from git_agentscm.commands.hook._files import INSTALLED
-from git_agentscm.core import lists, policy
+from git_agentscm.core import policy
 from git_agentscm.core.command import Arguments, Context, Effects, Findings, Planned, Write
 from git_agentscm.core.declarations import flag
-from git_agentscm.core.terminal import Part, Style, Terminal
+from git_agentscm.core.terminal import Hints, Part, Style, Terminal
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.git.repository import Repository
 from git_agentscm.hooks.agents import settings, usage
@@ -172,7 +172,7 @@ def _agents(repo: Repository) -> Iterator[Fault]:
             yield Fault("hook_never_fired", agent, message, serious=False)
 
 
-def show(out: Terminal, result: DoctorResult) -> lists.Hints:
+def show(out: Terminal, result: DoctorResult) -> Hints:
     left = [each for each in result.problems if not each.fixed]
     errors, fixed = sum(each.severity == "error" for each in left), len(result.problems) - len(left)
     answer: Part = (

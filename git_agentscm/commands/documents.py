@@ -1,10 +1,9 @@
 """Generate the ledger, exports and manifest."""
 
 from git_agentscm.commands import _restack
-from git_agentscm.core import lists
 from git_agentscm.core.command import Committing, Context, Write
 from git_agentscm.core.declarations import flag
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import diffs
 from git_agentscm.git.errors import command_line, count, invalid
 from git_agentscm.series.generated import bookkeeping, document_settings
@@ -44,7 +43,7 @@ def run(ctx: Context, args: DocumentsArguments) -> Write[DocumentsResult]:
     return job.write(lambda done: DocumentsResult(**dict(done), documents=wanted.documents))
 
 
-def show(out: Terminal, result: DocumentsResult) -> lists.Hints:
+def show(out: Terminal, result: DocumentsResult) -> Hints:
     if out.planning:
         out.line(f"Would change {count(len(result.generated_paths), 'generated file')}.")
     elif result.documents is None:

@@ -10,11 +10,10 @@ from pathlib import Path
 from git_agentscm.checks.workflows import runs
 from git_agentscm.commands._doctor import stored_state
 from git_agentscm.commands._doctor.problems import SET_ASIDE
-from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context, Effects, Write
 from git_agentscm.core.declarations import option
 from git_agentscm.core.forks import binding
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import count, invalid
@@ -194,7 +193,7 @@ def _remote_tags(remote: Remote, keep: int, cutoff: float) -> list[refs.Swap]:
     return [(ref, old[ref], None) for ref, tip in tips.items() if tip and tip.oid not in alone]
 
 
-def show(out: Terminal, result: GcResult) -> lists.Hints:
+def show(out: Terminal, result: GcResult) -> Hints:
     verb = out.did("Pruned", "Would prune")
     numbers = {
         "recovery tag": len(result.recovery_tags),

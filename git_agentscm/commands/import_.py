@@ -12,7 +12,7 @@ from git_agentscm.core import globs, lists
 from git_agentscm.core.command import Arguments, Context, Planned, PlanOnly, ResultOnly, Write
 from git_agentscm.core.declarations import argument, flag, option
 from git_agentscm.core.forks.binding import LOCAL, QUEUE
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.error_details import OperationDetails
@@ -273,7 +273,7 @@ def _kind(path: Path) -> Source:
 _SOURCES = {"quilt": "the folder", "mbox": "mails and patch files", "stgit": "StGit"}
 
 
-def show(out: Terminal, result: ImportResult) -> lists.Hints:
+def show(out: Terminal, result: ImportResult) -> Hints:
     some = count(len(result.patches), "patch") if result.patches else "no new or changed patch"
     out.line(out.did("Imported", "Would import"), f" {some} from {_SOURCES.get(result.kind, result.kind)}.")
     out.some(result.patches, "    ", 10)

@@ -6,7 +6,7 @@ from git_agentscm.core import lists
 from git_agentscm.core.command import Absent, Committing, Context, Effects, Planned, ResultOnly, Write
 from git_agentscm.core.declarations import flag
 from git_agentscm.core.forks import binding
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.errors import command_line, count, invalid, unmet
 from git_agentscm.series.adoption import from_remote, own_branch
@@ -178,7 +178,7 @@ def prepare(ctx: Context, args: InitArguments) -> SeriesSetup:
     return own_branch.adopt(ctx, branch, args, None)
 
 
-def show(out: Terminal, result: InitResult) -> lists.Hints:
+def show(out: Terminal, result: InitResult) -> Hints:
     patches, base = count(len(result.patches), "patch"), lists.at(result.base, result.base_name)
     verb = out.did("Adopted", "Would adopt") if result.created else out.did("Fetched", "Would fetch")
     if result.created:

@@ -2,10 +2,9 @@
 
 from typing import Literal
 
-from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import option
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line
 from git_agentscm.series.model import current, operation
@@ -79,7 +78,7 @@ def run(ctx: Context, args: LogArguments) -> OperationLog:
     return OperationLog(operations=shown, truncated=len(shown) < len(operations))
 
 
-def show(out: Terminal, result: OperationLog) -> lists.Hints:
+def show(out: Terminal, result: OperationLog) -> Hints:
     if not result.operations:
         out.line("No operations yet.")
     for entry in result.operations:

@@ -21,11 +21,11 @@ from git_agentscm.commands.draft._drafts import Description, Title
 from git_agentscm.commands.review import _reviews
 from git_agentscm.commands.review._reviews import ReviewCreateArguments, SubmittedDraft
 from git_agentscm.commands.sync import SyncArguments, SyncResult
-from git_agentscm.core import lists, narration
+from git_agentscm.core import narration
 from git_agentscm.core.command import Absent, Acting, Committing, Context, Effects, Planned, ResultOnly, Write
 from git_agentscm.core.declarations import Tool, argument, flag, option
 from git_agentscm.core.forks import binding
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.errors import Error, command_line, count, invalid
@@ -262,7 +262,7 @@ _VERBS = {
 }
 
 
-def show(out: Terminal, result: BranchProposed) -> lists.Hints:
+def show(out: Terminal, result: BranchProposed) -> Hints:
     review, branch = result.review, str(result.draft.branch)
     if not review or not result.verdict:
         steps = ", ".join(step.replace(".", " ") for step in result.steps)

@@ -7,7 +7,7 @@ from typing import Literal
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import argument, flag
-from git_agentscm.core.terminal import Style, Terminal
+from git_agentscm.core.terminal import Hints, Style, Terminal
 from git_agentscm.git import commits, diffs, history, trees
 from git_agentscm.git.errors import command_line, not_found
 from git_agentscm.git.merging.merge import Merge, Merger
@@ -264,7 +264,7 @@ _SIGNS: dict[str, tuple[Style, str, str]] = {
 EXPLAINED = {str(rule): words for rule, words in EXPLANATIONS.items()}
 
 
-def show(out: Terminal, result: RangeDiff) -> lists.Hints:
+def show(out: Terminal, result: RangeDiff) -> Hints:
     counts = Counter[str](pair.change for pair in result.patches)
     tally = ", ".join(
         f"{counts[change]} {words}" for change, (_, _, words) in _SIGNS.items() if counts[change]

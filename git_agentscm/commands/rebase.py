@@ -9,7 +9,7 @@ from git_agentscm.commands import _checked, _fates
 from git_agentscm.core import lists
 from git_agentscm.core.command import Checking, Committing, Context, Effects, Findings, Intent
 from git_agentscm.core.declarations import CommandLine, flag
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import commits, committing, hooks, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import command_line, count, invalid
@@ -246,7 +246,7 @@ def show_headline(out: Terminal, plan: RebasePlan) -> None:
         _show_summary(out, plan)
 
 
-def show_plan(out: Terminal, plan: RebasePlan) -> lists.Hints:
+def show_plan(out: Terminal, plan: RebasePlan) -> Hints:
     show_headline(out, plan)
     if plan.by_merge and not plan.up_to_date:
         _merge_forecast(out, plan)

@@ -29,10 +29,9 @@ from git_agentscm.commands.work import ready
 from git_agentscm.commands.work import status as work_status
 from git_agentscm.commands.work.ready import ReadyArguments
 from git_agentscm.commands.work.status import AgentLine
-from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context, NoArguments
 from git_agentscm.core.declarations import CommandLine, option
-from git_agentscm.core.terminal import Part, Style, Terminal
+from git_agentscm.core.terminal import Hints, Part, Style, Terminal
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.git.text import one_line
 from git_agentscm.series.model import current
@@ -135,7 +134,7 @@ def run(ctx: Context, args: ReportArguments) -> Report:
     )
 
 
-def show(out: Terminal, result: Report) -> lists.Hints:
+def show(out: Terminal, result: Report) -> Hints:
     health.show(out, result.red)
     out.line(("bold", result.repository), f", on {result.branch or 'a detached HEAD'}")
     if result.agents:

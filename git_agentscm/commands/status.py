@@ -9,7 +9,7 @@ from git_agentscm.core import lists, times
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.declarations import CommandLine
 from git_agentscm.core.forks.binding import PROPOSALS
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import diffs, history, refs
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.series import status
@@ -119,7 +119,7 @@ def _submitted(ctx: Context, now: current.Current) -> list[SubmittedPatch]:
     return found
 
 
-def show(out: Terminal, result: Status) -> lists.Hints:
+def show(out: Terminal, result: Status) -> Hints:
     health.show(out, result.red)
     merges = f", with {count(result.merges, 'merge')}" if result.merges else ""
     base = lists.at(result.base, result.base_name)

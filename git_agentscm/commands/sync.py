@@ -24,7 +24,7 @@ from git_agentscm.core.command import (
 from git_agentscm.core.declarations import Tool, flag, option
 from git_agentscm.core.forks import binding
 from git_agentscm.core.forks.binding import PROPOSALS, SERIES
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.errors import Error, command_line, count, invalid, unmet
 from git_agentscm.git.repository import Repository
@@ -239,7 +239,7 @@ def _remote(repo: Repository, given: str | None, bound: str | None) -> str:
     return remote
 
 
-def show(out: Terminal, result: SyncResult) -> lists.Hints:
+def show(out: Terminal, result: SyncResult) -> Hints:
     _show_news(out, result)
     received = [f"{result.resolutions_received} received"] if result.resolutions_received else []
     if traffic := ", ".join([*received, *(["yours sent"] if result.resolutions_sent else [])]):

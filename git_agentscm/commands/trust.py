@@ -3,10 +3,9 @@
 from git_agentscm.changes import rules
 from git_agentscm.changes.review import review_log
 from git_agentscm.changes.review.authority import Home
-from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context, Effects, Write
 from git_agentscm.core.declarations import flag
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.resolve.standing import Standing
@@ -60,7 +59,7 @@ def run(ctx: Context, args: TrustArguments) -> Write[TrustResult]:
     return Write.of(outcome, effects, lambda: trust.grant(repo, (e.run for e in waiting if args.confirmed)))
 
 
-def show(out: Terminal, result: TrustResult) -> lists.Hints:
+def show(out: Terminal, result: TrustResult) -> Hints:
     if not result.commands:
         out.line("No command is waiting to be trusted.")
         return []

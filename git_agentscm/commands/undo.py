@@ -7,10 +7,10 @@ from git_agentscm.changes.review import remote
 from git_agentscm.changes.review.authority import Authority, Home
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.commands.work import clean
-from git_agentscm.core import branch_move, lists
+from git_agentscm.core import branch_move
 from git_agentscm.core.command import Arguments, Context, Effects, Planned, Write
 from git_agentscm.core.declarations import argument
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import history, refs
 from git_agentscm.git.errors import command_line, unmet
 from git_agentscm.git.repository import Repository
@@ -139,7 +139,7 @@ def _between(repo: Repository, tip: str | None, stop: str | None) -> set[str]:
     return set(history.walk(repo, [tip], filter(None, [stop]), "--first-parent")) if tip else set()
 
 
-def show(out: Terminal, result: UndoResult) -> lists.Hints:
+def show(out: Terminal, result: UndoResult) -> Hints:
     verb, _, what = result.summary.partition(" ")
     done = f"{'Undid' if verb == 'undo' else 'Redid'} '{what}'"
     move = _move(out, result.old_tip, result.new_tip)

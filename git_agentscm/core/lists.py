@@ -5,13 +5,11 @@ from collections.abc import Mapping, Sequence
 
 from git_agentscm.core import times
 from git_agentscm.core.command import Effects
-from git_agentscm.core.terminal import Part, Style, Terminal
+from git_agentscm.core.terminal import Hints, Part, Style, Terminal
 from git_agentscm.git.error_details import CheckRun, DraftConflict, Finding
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.git.text import shell_word
 
-# A command, and what it is for.
-Hints = list[tuple[str, str]]
 # A series of up to this many patches is shown whole.
 SCREEN = 20
 _STATES: dict[str, Style] = {"passed": "green", "done": "green", "active": "green", "failed": "red"}
@@ -126,16 +124,6 @@ def lease(out: Terminal, holder: str, paths: Sequence[str], reason: str, expires
     out.line("  ", ("bold", holder), f" until {expires_at} ({times.remaining(expires_at)})")
     out.labelled("holds", paths)
     out.labelled("reason", [reason] if reason else [])
-
-
-def hints(out: Terminal, items: Hints) -> None:
-    if items:
-        out.gap()
-    width = max((len(command) for command, _ in items), default=0)
-    for command, purpose in items:
-        out.line(
-            "  ", ("bold", command), " " * (width - len(command) + 2), ("dim", purpose) if purpose else ""
-        )
 
 
 def effects(out: Terminal, plan: Effects) -> None:

@@ -8,6 +8,8 @@ from git_agentscm.git.text import escaped, rows_of
 
 Style = Literal["red", "green", "yellow", "cyan", "bold", "dim"]
 Part = str | tuple[Style, str]
+# Commands to run next, each with what it is for.
+Hints = list[tuple[str, str]]
 
 
 def width(text: str) -> int:
@@ -75,6 +77,14 @@ class Terminal:
             self.line(
                 *(part for cell, text, w in cells if w for part in ("  ", cell, " " * (w - width(text))))
             )
+
+    def hints(self, items: Hints) -> None:
+        if items:
+            self.gap()
+        columns = max((len(command) for command, _ in items), default=0)
+        for command, purpose in items:
+            space = " " * (columns - len(command) + 2)
+            self.line("  ", ("bold", command), space, ("dim", purpose) if purpose else "")
 
     def diff(self, text: str, indent: str = "") -> None:
         for row in text.removesuffix("\n").split("\n") if text else ():

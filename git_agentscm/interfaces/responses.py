@@ -39,7 +39,7 @@ def success(out: Terminal, response: Success, identity: object = None) -> None:
     _notices(
         out, [notice for notice in response.notices if notice.code not in _SHOWN_IN_RESULT or not rebased]
     )
-    lists.hints(out, [(as_before(hint, response.command, identity), why) for hint, why in hints or []])
+    out.hints([(as_before(hint, response.command, identity), why) for hint, why in hints or []])
 
 
 def failure(out: Terminal, problem: Problem, notices: Sequence[Notice]) -> None:
@@ -73,7 +73,7 @@ def failure(out: Terminal, problem: Problem, notices: Sequence[Notice]) -> None:
     for cause in problem.causes:
         out.line("  ", cause)
     if stopped and isinstance(details, OperationDetails):
-        lists.hints(out, lists.at_a_conflict(details.kind, details.skip_drops))
+        out.hints(lists.at_a_conflict(details.kind, details.skip_drops))
     elif problem.suggested_command:
         out.line(("dim", "next: "), problem.suggested_command)
 

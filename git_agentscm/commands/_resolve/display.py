@@ -6,7 +6,7 @@ from itertools import groupby
 
 from git_agentscm.commands._resolve.results import ConflictedFile, ResolveResult, ShownHunk
 from git_agentscm.core import lists
-from git_agentscm.core.terminal import Style, Terminal, padded, width
+from git_agentscm.core.terminal import Hints, Style, Terminal, padded, width
 from git_agentscm.git.errors import command_line, count
 
 _STYLES: dict[str, Style] = {"suggested": "yellow", "open": "red"}
@@ -15,7 +15,7 @@ _SHORT = 40
 _CONTEXT = 2
 
 
-def show(out: Terminal, result: ResolveResult) -> lists.Hints:
+def show(out: Terminal, result: ResolveResult) -> Hints:
     if result.reviewed or result.guessed:
         marked = out.did("Marked", "Would mark")
         out.line(f"{marked} {count(len(result.reviewed), 'patch')} as reviewed.")
@@ -146,7 +146,7 @@ def _rows(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
-def _hints(result: ResolveResult, *, detailed: bool) -> lists.Hints:
+def _hints(result: ResolveResult, *, detailed: bool) -> Hints:
     waiting = [file for file in result.files if not file.resolved and not file.edited]
     hunks = [each for file in waiting for each in file.hunks if not each.taken]
     hints = []

@@ -11,7 +11,7 @@ from git_agentscm.commands._work.recording import WorkId
 from git_agentscm.core import lists, paging
 from git_agentscm.core.command import Acting, Arguments, Context
 from git_agentscm.core.declarations import flag, option
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import refs
 from git_agentscm.store.model import Model
 from git_agentscm.store.unions import WORK
@@ -52,7 +52,7 @@ def page_of(works: list[Work], args: WorkPaging, wanted: Callable[[Work], bool] 
     return WorkPage(items=items, next_cursor=page.next_cursor, complete=not page.has_more)
 
 
-def show(out: Terminal, page: WorkPage) -> lists.Hints:
+def show(out: Terminal, page: WorkPage) -> Hints:
     if not page.items:
         out.line("No work found.")
     display.rows(out, page.items)

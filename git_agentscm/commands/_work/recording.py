@@ -25,7 +25,7 @@ from git_agentscm.commands._work import display
 from git_agentscm.core import base, lists
 from git_agentscm.core.command import Acting, Arguments, Cli, Context, Effects, Planned, Write
 from git_agentscm.core.declarations import flag, option
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import history, refs
 from git_agentscm.git.checkout import paths
 from git_agentscm.git.errors import Error, command_line, invalid, unmet
@@ -330,7 +330,7 @@ PROGRESS_FIELDS = (
 )
 
 
-def show(out: Terminal, result: WorkChanged) -> lists.Hints:
+def show(out: Terminal, result: WorkChanged) -> Hints:
     work = result.work
     if out.planning:
         out.line(f"Would leave {work.title} ", lists.state(work.state), ".")

@@ -13,10 +13,9 @@ from git_agentscm.changes.review.records import Body, DraftEventKind
 from git_agentscm.changes.review.state import Draft
 from git_agentscm.changes.review.views import DraftView, OperationView
 from git_agentscm.changes.transaction import Transaction
-from git_agentscm.core import lists
 from git_agentscm.core.command import Acting, Cli, Committing
 from git_agentscm.core.declarations import argument, flag, option
-from git_agentscm.core.terminal import Part, Terminal
+from git_agentscm.core.terminal import Hints, Part, Terminal
 from git_agentscm.git.errors import command_line
 from git_agentscm.store import events, unions
 from git_agentscm.store.model import Line, Model, Word
@@ -93,7 +92,7 @@ def request(args: DraftCreateArguments | UpdateArguments, draft_id: str = "") ->
     return {args.request_id: events.digest(unions.encode({draft_id: asked}))} if args.request_id else {}
 
 
-def show(out: Terminal, result: DraftChanged) -> lists.Hints:
+def show(out: Terminal, result: DraftChanged) -> Hints:
     draft = result.draft
     if out.planning:
         out.line("The draft would be ", ("bold", result.event or "as it is"), f": {draft.title}")
@@ -116,7 +115,7 @@ def operations(out: Terminal, changes: Sequence[OperationView], limit: int = 20)
     out.labelled("changes", rows or ["none"], limit)
 
 
-def next_steps(draft: DraftView) -> lists.Hints:
+def next_steps(draft: DraftView) -> Hints:
     if draft.status in ("merged", "discarded"):
         return []
     if draft.rivals:

@@ -6,11 +6,10 @@ from typing import Literal
 from git_agentscm.changes import change
 from git_agentscm.changes.change import Changes
 from git_agentscm.changes.review.records import DraftEvent
-from git_agentscm.core import lists
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.declarations import option
 from git_agentscm.core.paging import Limit
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import trees
 from git_agentscm.git.errors import invalid
 from git_agentscm.store.model import Model, Oid
@@ -104,7 +103,7 @@ def _held(ctx: Context, commits: str) -> set[str]:
     return found
 
 
-def show(out: Terminal, page: Events) -> lists.Hints:
+def show(out: Terminal, page: Events) -> Hints:
     if not page.events:
         out.line("No events.")
     out.table(

@@ -11,7 +11,7 @@ from git_agentscm.core import lists, paging
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import LOCAL, Route, option
 from git_agentscm.core.paging import Page
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 
 
 class DraftListArguments(Listing):
@@ -43,7 +43,7 @@ def run(ctx: Context, args: DraftListArguments) -> DraftPage:
     return DraftPage(**dict(page), items=list(map(views.draft, found)))
 
 
-def show(out: Terminal, page: DraftPage) -> lists.Hints:
+def show(out: Terminal, page: DraftPage) -> Hints:
     if not page.items:
         out.line("No drafts found.")
     _drafts.rows(out, page.items)

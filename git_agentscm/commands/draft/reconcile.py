@@ -13,7 +13,7 @@ from git_agentscm.changes.transaction import Transaction
 from git_agentscm.commands.draft._drafts import CandidateId, Editing
 from git_agentscm.core import lists
 from git_agentscm.core.command import Context
-from git_agentscm.core.terminal import Part, Terminal
+from git_agentscm.core.terminal import Hints, Part, Terminal
 from git_agentscm.git.error_details import DraftConflict
 from git_agentscm.git.errors import command_line
 from git_agentscm.store.model import Model, Oid
@@ -130,7 +130,7 @@ def _states(authority: Authority, places: dict[str, str], trees: list[str]) -> l
     return found
 
 
-def show(out: Terminal, found: CandidateView) -> lists.Hints:
+def show(out: Terminal, found: CandidateView) -> Hints:
     onto = f"{title(found.authority)} at {found.current_commit_id[:10]}"
     how: Part = ("red", "conflicts") if found.conflicts else ("green", "merges cleanly")
     out.line(("bold", found.draft_id), " ", how, f" with {onto}. Nothing was changed.")

@@ -6,10 +6,10 @@ from git_agentscm.changes.review.views import DraftView, OperationView
 from git_agentscm.changes.transaction import Transaction
 from git_agentscm.commands.draft import _drafts
 from git_agentscm.commands.draft._drafts import DraftId
-from git_agentscm.core import lists, narration
+from git_agentscm.core import narration
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.declarations import LOCAL, Route, Tool, flag
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line
 from git_agentscm.store.model import Model, Oid
@@ -73,7 +73,7 @@ _SYNC_STATES = {
 }
 
 
-def show(out: Terminal, detail: DraftDetail) -> lists.Hints:
+def show(out: Terminal, detail: DraftDetail) -> Hints:
     draft = detail.draft
     out.line(("bold", draft.draft_id), f": {draft.title}")
     _drafts.facts(out, draft)

@@ -9,7 +9,7 @@ from git_agentscm.commands import _revisions
 from git_agentscm.core import lists, paging
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import EXPLORER, Route, argument, flag, option
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.store.model import Model, Oid, Word
 
@@ -60,7 +60,7 @@ def run(ctx: Context, args: EvidenceListArguments) -> EvidenceList:
     )
 
 
-def show(out: Terminal, result: EvidenceList) -> lists.Hints:
+def show(out: Terminal, result: EvidenceList) -> Hints:
     number = count(len(result.records), "record") if result.records else "No evidence"
     stale = sum(r.tree != result.tree and r.applicability == "stale" for r in result.records)
     about = f", {stale} of them for other content than" if stale else " for"

@@ -16,12 +16,12 @@ from git_agentscm.checks import gates, revisions, target
 from git_agentscm.checks.gates import GateArguments, GateStatus, ReviewGate
 from git_agentscm.checks.target import Target
 from git_agentscm.commands import _gates, _revisions
-from git_agentscm.core import lists, narration
+from git_agentscm.core import narration
 from git_agentscm.core.base import Ref, branch_name, listing
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import LOCAL, Route, Tool
 from git_agentscm.core.forks import binding
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.errors import count
 from git_agentscm.store.unions import REVIEWS
@@ -131,7 +131,7 @@ def _review(changes: Changes, authority: Authority, name: str, branch: str, comm
     return ReviewGate(state="passed", message=message, review_id=key, next_action=None)
 
 
-def show(out: Terminal, result: GatesAndVerdict) -> lists.Hints:
+def show(out: Terminal, result: GatesAndVerdict) -> Hints:
     review = result.review
     if not result.gates and not review:
         out.line('There are no gates. In .agentscm.toml, [gates] names them: checks = ["test"]')

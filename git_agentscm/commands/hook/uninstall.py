@@ -2,9 +2,8 @@
 
 from git_agentscm.commands.hook import _files
 from git_agentscm.commands.hook._files import INSTALLED, PROGRAM, HookArguments, HookFiles
-from git_agentscm.core import lists
 from git_agentscm.core.command import Context, Effects, Write
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import command_line
 from git_agentscm.hooks.git import installation
 
@@ -28,7 +27,7 @@ def run(ctx: Context, args: HookArguments) -> Write[HookFiles]:
     return Write.of(files, Effects(writes=_files.written(files)), apply)
 
 
-def show(out: Terminal, result: HookFiles) -> lists.Hints:
+def show(out: Terminal, result: HookFiles) -> Hints:
     _files.files(out, result, out.did("Removed", "Would remove"), "Not installed:")
     if result.agents or any(file.hook == "pre-receive" for file in result.files):
         return []

@@ -2,10 +2,10 @@
 
 from git_agentscm.changes.inbox.kinds import KINDS
 from git_agentscm.changes.mailbox import InboxMessage, Mailbox
-from git_agentscm.core import lists, narration
+from git_agentscm.core import narration
 from git_agentscm.core.command import Acting, Context, Findings
 from git_agentscm.core.declarations import Tool, flag
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import command_line, count
 
 MOST = 200
@@ -43,7 +43,7 @@ def run(ctx: Context, args: InboxListArguments) -> Inbox:
     return Inbox(identity=ctx.me, messages=shown, omitted=len(found) - len(shown), complete=box.complete)
 
 
-def show(out: Terminal, inbox: Inbox) -> lists.Hints:
+def show(out: Terminal, inbox: Inbox) -> Hints:
     number = count(len(inbox.messages), "message") if inbox.messages else "Nothing new"
     out.line(f"{number} for {inbox.identity}.", "" if inbox.complete else " Some conflicts are unknown.")
     show_messages(out, inbox.messages)

@@ -5,10 +5,10 @@ import difflib
 from git_agentscm.changes import change
 from git_agentscm.changes.inbox import letters
 from git_agentscm.commands import activity
-from git_agentscm.core import actor, lists
+from git_agentscm.core import actor
 from git_agentscm.core.command import Acting, Context, Effects, Write
 from git_agentscm.core.declarations import Tool, argument
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import command_line
 from git_agentscm.store.model import Line, Model, Text
 from git_agentscm.store.unions import WORK
@@ -55,7 +55,7 @@ def _reader(ctx: Context, name: str) -> str:
     return name
 
 
-def show(out: Terminal, result: InboxSent) -> lists.Hints:
+def show(out: Terminal, result: InboxSent) -> Hints:
     out.line(out.did("Left", "Would leave"), f" a message for {result.to}.")
     return [(command_line("sync"), "if they work in another clone")]
 

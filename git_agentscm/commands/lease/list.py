@@ -6,10 +6,10 @@ from pydantic import Field
 
 from git_agentscm.commands.lease import _leases
 from git_agentscm.commands.lease._leases import LeaseArguments, Leases, Paths
-from git_agentscm.core import lists, narration
+from git_agentscm.core import narration
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import LOCAL, Route, Tool, flag
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.leases import scope
 from git_agentscm.leases.authority import LeaseAuthority
@@ -37,7 +37,7 @@ def run(ctx: Context, args: LeaseListArguments) -> LeaseList:
     return LeaseList(**dict(_leases.leases_view(me, authority, shown, events)))
 
 
-def show(out: Terminal, result: Leases) -> lists.Hints:
+def show(out: Terminal, result: Leases) -> Hints:
     number = count(len(result.leases), "lease") if result.leases else "No leases"
     out.line(f"{number}{_leases.where(result)}. You are {result.identity}.")
     _leases.details(out, result)

@@ -6,9 +6,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from git_agentscm.core import lists
 from git_agentscm.core.command import Acting, Cli, Context, Effects, PlanOnly, ResultOnly, Write
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import command_line, count, missing_extra, not_found
 from git_agentscm.memory import view
 from git_agentscm.memory.ranking import SETTING
@@ -80,7 +79,7 @@ def _download(ctx: Context, model: str, files: tuple[str, ...]) -> Path:
     return first.parent
 
 
-def show(out: Terminal, result: MemoryIndexed) -> lists.Hints:
+def show(out: Terminal, result: MemoryIndexed) -> Hints:
     if out.planning:
         out.line(
             f"Would {'download' if result.downloads else 'use'} {result.model}, and embed every document."

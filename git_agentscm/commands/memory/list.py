@@ -5,7 +5,7 @@ from git_agentscm.core import lists, narration, paging
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import LOCAL, Route, Tool, flag
 from git_agentscm.core.paging import Page, Paging
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import command_line
 from git_agentscm.memory import view
 from git_agentscm.memory.view import DocumentView, Narrowing, Origin
@@ -33,7 +33,7 @@ def run(ctx: Context, args: MemoryListArguments) -> DocumentPage:
     return DocumentPage(**dict(page), **dict(seen.origin), items=items)
 
 
-def show(out: Terminal, page: DocumentPage) -> lists.Hints:
+def show(out: Terminal, page: DocumentPage) -> Hints:
     if not page.items:
         out.line("There are no documents in view.")
         return [(command_line("memory", "store", "PATH.md", "--file", "FILE"), "to draft one")]

@@ -6,7 +6,7 @@ from git_agentscm.core import lists, narration, paging
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import LOCAL, Route, Tool, argument
 from git_agentscm.core.paging import Page, Paging
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.memory import ranking, view
 from git_agentscm.memory.ranking import Ranker
 from git_agentscm.memory.view import DocumentView, Narrowing, Origin
@@ -62,7 +62,7 @@ def run(ctx: Context, args: MemorySearchArguments) -> MemoryMatches:
     return MemoryMatches(**dict(page), **dict(seen.origin), ranker=ranker, items=items)
 
 
-def show(out: Terminal, page: MemoryMatches) -> lists.Hints:
+def show(out: Terminal, page: MemoryMatches) -> Hints:
     if not page.items:
         out.line("No document matches.")
     for each in page.items:

@@ -3,10 +3,10 @@
 import tomlkit
 
 from git_agentscm.changes.review import rules
-from git_agentscm.core import globs, lists, policy
+from git_agentscm.core import globs, policy
 from git_agentscm.core.command import Arguments, Context, Effects, Write
 from git_agentscm.core.declarations import argument, option
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import git_command, invalid, unmet
 from git_agentscm.memory import view
 from git_agentscm.store.model import Model, Word
@@ -70,7 +70,7 @@ def _edited(text: str, remove: list[str], add: list[str]) -> str:
     return _BOM + edited if text.startswith(_BOM) else edited
 
 
-def show(out: Terminal, result: DocumentsSelected) -> lists.Hints:
+def show(out: Terminal, result: DocumentsSelected) -> Hints:
     if result.use is None:
         out.line("This project uses every document.")
     else:

@@ -1,10 +1,9 @@
 """Show whether there is a newer memory."""
 
 from git_agentscm.changes.review.authority import MEMORY, NONE, Authority, Home, memory_home
-from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import LOCAL, Route, flag, option
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import history
 from git_agentscm.git.errors import command_line, unmet
 from git_agentscm.git.text import without_credentials
@@ -68,7 +67,7 @@ def _head(authority: Authority, given: str | None, *, fetch: bool) -> MemoryHead
     )
 
 
-def show(out: Terminal, result: MemoryStatus) -> lists.Hints:
+def show(out: Terminal, result: MemoryStatus) -> Hints:
     heads: dict[str, MemoryHead] = {"The memory": result}
     if result.project:
         heads["This project's own"] = result.project

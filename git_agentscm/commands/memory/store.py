@@ -20,10 +20,10 @@ from git_agentscm.changes.transaction import Transaction
 from git_agentscm.checks.record import Digest
 from git_agentscm.commands.draft import _drafts
 from git_agentscm.commands.draft._drafts import Description, RequestId, Title
-from git_agentscm.core import lists, narration
+from git_agentscm.core import narration
 from git_agentscm.core.command import Acting, Arguments, Cli, Context, Pair, Write
 from git_agentscm.core.declarations import Tool, argument, option
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import Error, command_line, invalid, unmet
 from git_agentscm.memory import view as memory_view
 from git_agentscm.memory.view import Document, View
@@ -209,7 +209,7 @@ def replaced(text: str, replacements: Sequence[Replacement]) -> str:
     return result
 
 
-def show(out: Terminal, result: DocumentStored) -> lists.Hints:
+def show(out: Terminal, result: DocumentStored) -> Hints:
     if out.planning:
         out.line("Would store ", ("bold", result.path), " in a draft.")
         return []

@@ -3,10 +3,9 @@
 from typing import Literal
 
 from git_agentscm.commands import _fates
-from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context, Effects, Planned, PlanOnly, ResultOnly
 from git_agentscm.core.declarations import flag
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import commits
 from git_agentscm.git.errors import invalid
 from git_agentscm.series.model.operation import PatchFate, SeriesJournal, SeriesOperation
@@ -85,7 +84,7 @@ def plan(ctx: Context, op: SeriesOperation, tree: str | None, found: Outcome | N
     )
 
 
-def show(out: Terminal, resumed: Resumed, verb: str = "commit") -> lists.Hints:
+def show(out: Terminal, resumed: Resumed, verb: str = "commit") -> Hints:
     if resumed.patch:
         out.line(f"Would {verb} ", ("bold", resumed.patch), f", then replay {_fates.tally(resumed.patches)}.")
         _fates.fates(out, resumed.patches, resumed.subjects)

@@ -1,11 +1,10 @@
 """Give up the operation, and go back to before it."""
 
-from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context, Effects, Planned, PlanOnly, ResultOnly, Write
 from git_agentscm.core.declarations import flag
 from git_agentscm.core.forks import binding
 from git_agentscm.core.forks.binding import SERIES
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.error_details import RequestDetails
@@ -117,7 +116,7 @@ def show(out: Terminal, result: AbortResult) -> None:
     out.line(f"Aborted the {result.kind}. ", ("bold", result.branch), f" is at {result.tip[:10]}.")
 
 
-def show_plan(out: Terminal, plan: AbortResult) -> lists.Hints:
+def show_plan(out: Terminal, plan: AbortResult) -> Hints:
     out.line(f"Would abort the {plan.kind}, and go back to ", ("bold", plan.branch), f" at {plan.tip[:10]}.")
     out.labelled("gives up", [count(len(plan.discarded_commits), "new commit"), *plan.discarded_paths])
     return [(command_line("operation", "abort", "-y"), "to do it; what it discards can be recovered")]

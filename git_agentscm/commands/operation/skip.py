@@ -2,10 +2,9 @@
 
 from git_agentscm.commands.operation import _resumption
 from git_agentscm.commands.operation._resumption import Resumed, Resuming
-from git_agentscm.core import lists
 from git_agentscm.core.command import Context, Write
 from git_agentscm.core.declarations import flag
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import commits
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import command_line, unmet
@@ -72,5 +71,5 @@ def run(ctx: Context, args: SkipArguments) -> Write[Resumed]:
     )
 
 
-def show(out: Terminal, resumed: Resumed) -> lists.Hints:
+def show(out: Terminal, resumed: Resumed) -> Hints:
     return _resumption.show(out, resumed, "drop")

@@ -1,9 +1,8 @@
 """Show the operation that is not finished."""
 
 from git_agentscm.commands import _fates
-from git_agentscm.core import lists
 from git_agentscm.core.command import Context, NoArguments
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.series.rewrite import unfinished
 from git_agentscm.series.rewrite.operation_status import OperationSummary, summarize
 from git_agentscm.store.model import Model
@@ -23,7 +22,7 @@ def run(ctx: Context, args: NoArguments) -> OperationStatus:
     return OperationStatus(operation=summary, next_actions=summary.next_actions if summary else [])
 
 
-def show(out: Terminal, result: OperationStatus) -> lists.Hints:
+def show(out: Terminal, result: OperationStatus) -> Hints:
     if result.operation:
         return _fates.show_unfinished(out, result.operation)
     out.line("No operation is in progress.")

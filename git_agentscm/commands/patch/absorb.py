@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from git_agentscm.commands import _restack
 from git_agentscm.commands.patch import refresh
-from git_agentscm.core import lists
 from git_agentscm.core.command import Committing, Context, Write
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import commits, diffs, history, trees
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.errors import count, unmet
@@ -133,7 +132,7 @@ def _owners(repo: Repository, now: Current, staged: str) -> Iterator[_Owned]:
             yield _Owned(hunk, None, f"no patch has changed {'these lines' if hunk.edit else 'this file'}")
 
 
-def show(out: Terminal, result: AbsorbResult) -> lists.Hints:
+def show(out: Terminal, result: AbsorbResult) -> Hints:
     places = [(hunk, f"{hunk.path}:{hunk.line}" if hunk.line else hunk.path) for hunk in result.hunks]
     taken = [f"{place} into {hunk.patch}" for hunk, place in places if hunk.patch]
     out.line(out.did("Absorbed", "Would absorb"), f" {len(taken)} of {count(len(places), 'staged hunk')}.")

@@ -6,7 +6,7 @@ from typing import Literal
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context, Findings
 from git_agentscm.core.declarations import argument, flag
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import commits, diffs
 from git_agentscm.git.errors import command_line
 from git_agentscm.series.model import current, siblings
@@ -84,7 +84,7 @@ def run(ctx: Context, args: CompareArguments) -> BranchComparison:
     return BranchComparison(branch=now.binding.branch, other=args.branch, all=args.all, patches=patches)
 
 
-def show(out: Terminal, result: BranchComparison) -> lists.Hints:
+def show(out: Terminal, result: BranchComparison) -> Hints:
     words = {
         "differs": "differ",
         "only_here": f"only on {result.branch}",

@@ -4,10 +4,10 @@ import os
 
 from git_agentscm.commands import _patches
 from git_agentscm.commands._patches import REFRESH
-from git_agentscm.core import globs, lists
+from git_agentscm.core import globs
 from git_agentscm.core.command import Context, Effects, ResultOnly, Write
 from git_agentscm.core.declarations import Tool, argument, option
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import commits, refs
 from git_agentscm.git.errors import command_line, invalid
 from git_agentscm.git.text import BLANKS
@@ -99,7 +99,7 @@ def _made(
     return Write(lambda: (facts, Effects(writes=[now.binding.ref, "the index and files"])), apply)
 
 
-def show(out: Terminal, result: CreateResult) -> lists.Hints:
+def show(out: Terminal, result: CreateResult) -> Hints:
     if result.run:
         out.line(out.did("Committed ", "Would run the command, and commit "), ("bold", result.name), ".")
         _patches.show_profile(out, result)

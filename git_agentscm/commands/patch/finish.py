@@ -4,7 +4,7 @@ from git_agentscm.commands import check
 from git_agentscm.core import globs, lists
 from git_agentscm.core.command import Absent, Context, Effects, Planned, PlanOnly, ResultOnly, Write
 from git_agentscm.core.declarations import Tool
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.error_details import PathDetails
@@ -68,7 +68,7 @@ def run(ctx: Context, args: PatchTarget) -> Write[FinishResult]:
     return Write(plan, apply)
 
 
-def show(out: Terminal, result: FinishResult) -> lists.Hints:
+def show(out: Terminal, result: FinishResult) -> Hints:
     if not result.check:
         verb = "Could not yet finish" if result.blockers else "Would run the check, and finish"
         out.line(f"{verb} ", ("bold", result.patch), ".")

@@ -7,7 +7,7 @@ from git_agentscm import __version__
 from git_agentscm.core import lists, terminal
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import flag
-from git_agentscm.core.terminal import Style, Terminal
+from git_agentscm.core.terminal import Hints, Style, Terminal
 from git_agentscm.git import commits, diffs, trees
 from git_agentscm.git.errors import command_line, count, git_command
 from git_agentscm.git.repository import Repository
@@ -146,7 +146,7 @@ def remarks(patch: ListedPatch) -> list[tuple[Style, str]]:
     return [(style, words) for style, words in every if words]
 
 
-def show(out: Terminal, result: PatchList) -> lists.Hints:
+def show(out: Terminal, result: PatchList) -> Hints:
     hints, shown = [], result.patches
     if result.difference is not None:
         _show_difference(out, result, result.difference)

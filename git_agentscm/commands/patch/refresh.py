@@ -5,10 +5,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from git_agentscm.commands import _restack
-from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Cli, Committing, Context, Planned, ResultOnly, Write
 from git_agentscm.core.declarations import Tool, flag, option
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import diffs, hooks
 from git_agentscm.git.checkout import uncommitted, worktree
 from git_agentscm.git.error_details import PathDetails
@@ -176,7 +175,7 @@ def after_hook(ctx: Context, patch: str | None, tree: str) -> str:
     return new
 
 
-def show(out: Terminal, result: RefreshResult) -> lists.Hints:
+def show(out: Terminal, result: RefreshResult) -> Hints:
     if not result.captured_paths and not out.planning:
         unstaged = [(command_line("patch", "refresh", "--all"), "to capture changes that are not staged")]
         return unstaged if result.capture.source == "staged" else []

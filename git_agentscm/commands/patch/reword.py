@@ -5,10 +5,9 @@ from typing import Annotated
 from pydantic import Field
 
 from git_agentscm.commands import _restack
-from git_agentscm.core import lists
 from git_agentscm.core.command import Committing, Context, Write
 from git_agentscm.core.declarations import option
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import commits
 from git_agentscm.git.errors import command_line, invalid, unmet
 from git_agentscm.git.merging import mergetool
@@ -67,7 +66,7 @@ def _typed(repo: Repository, message: str) -> str:
     return message if typed == before else repo.run("stripspace", stdin=typed).decode("utf-8-sig", "replace")
 
 
-def show(out: Terminal, result: RewordResult) -> lists.Hints:
+def show(out: Terminal, result: RewordResult) -> Hints:
     verb = out.did("Reworded" if result.recovery_tag else "Nothing to change in", "Would reword")
     out.line(f"{verb} ", ("bold", result.patch), f": {result.subject}")
     return _restack.done(out, result)

@@ -1,9 +1,8 @@
 """Make a patch the active one."""
 
 from git_agentscm.commands._patches import REFRESH
-from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context, Effects, Write
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import refs
 from git_agentscm.series.model import active_patch, current
 from git_agentscm.series.model.active_patch import ActivePatch
@@ -34,6 +33,6 @@ def run(ctx: Context, args: SelectArguments) -> Write[SelectResult]:
     return Write.of(facts, effects, lambda: refs.swap(repo, [update.swap], "select"))
 
 
-def show(out: Terminal, result: SelectResult) -> lists.Hints:
+def show(out: Terminal, result: SelectResult) -> Hints:
     out.line(("bold", result.active.name), out.did(" is now", " would be"), " the active patch.")
     return REFRESH

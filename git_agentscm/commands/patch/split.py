@@ -5,10 +5,10 @@ from typing import Annotated
 from pydantic import Field
 
 from git_agentscm.commands import _restack
-from git_agentscm.core import globs, lists
+from git_agentscm.core import globs
 from git_agentscm.core.command import Committing, Context, Write
 from git_agentscm.core.declarations import argument, option
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import commits, diffs, messages
 from git_agentscm.git.checkout import paths
 from git_agentscm.git.errors import Error, command_line, invalid
@@ -127,7 +127,7 @@ def _described(hunk: FileHunk, renames: dict[str, str]) -> str:
     return f"{hunk.path}:{hunk.line}  -{end - start} +{len(new)}  {first}".rstrip()
 
 
-def show(out: Terminal, result: SplitResult) -> lists.Hints:
+def show(out: Terminal, result: SplitResult) -> Hints:
     out.line(
         out.did("Split ", "Would split "), ("bold", result.new_patch), " off ", ("bold", result.patch), "."
     )

@@ -2,7 +2,7 @@
 
 from git_agentscm.commands.pr._offers import Offered, OfferPlan
 from git_agentscm.core import lists
-from git_agentscm.core.terminal import Part, Style, Terminal
+from git_agentscm.core.terminal import Hints, Part, Style, Terminal
 from git_agentscm.forge.provider import dialect
 from git_agentscm.forge.records import BoundEvidence
 from git_agentscm.forge.views import External, ForgeCheck, RequestDetail, RequestItem
@@ -25,7 +25,7 @@ def show_plan(out: Terminal, plan: OfferPlan) -> None:
     lists.effects(out, plan)
 
 
-def show_request(out: Terminal, result: RequestDetail) -> lists.Hints:
+def show_request(out: Terminal, result: RequestDetail) -> Hints:
     if isinstance(result, Offered):
         out.line(f"{_VERBS[result.action]} ", ("bold", _name(result)), f": {result.title}")
         return _facts(out, result)
@@ -54,7 +54,7 @@ def _evidence(each: BoundEvidence) -> str:
     return f"{each.name} {each.state}{assurance}" + (", a gate" if each.required else "")
 
 
-def _facts(out: Terminal, found: RequestDetail) -> lists.Hints:
+def _facts(out: Terminal, found: RequestDetail) -> Hints:
     out.text("url", found.url)
     out.text("branch", f"{found.branch} into {found.base} of {found.repository}, {_state(found)[1]}")
     commit = found.head[:10]

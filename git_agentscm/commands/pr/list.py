@@ -1,11 +1,11 @@
 """List requests."""
 
 from git_agentscm.commands.pr import _text
-from git_agentscm.core import lists, narration, paging
+from git_agentscm.core import narration, paging
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.declarations import HUB, Route, Tool, flag, option
 from git_agentscm.core.paging import Limit, Page
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.forge import publication_log, views
 from git_agentscm.forge.views import RequestItem
 
@@ -37,7 +37,7 @@ def run(ctx: Context, args: RequestListArguments) -> Listed:
     return Listed(**dict(page), items=items)
 
 
-def show(out: Terminal, page: Listed) -> lists.Hints:
+def show(out: Terminal, page: Listed) -> Hints:
     _text.rows(out, page.items)
     return [(f"--before {page.next_cursor}", "for the next page")] if page.has_more else []
 

@@ -16,10 +16,9 @@ from git_agentscm.changes.transaction import Transaction
 from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.commands import _landing
 from git_agentscm.commands.draft._drafts import Description, Title
-from git_agentscm.core import lists
 from git_agentscm.core.command import Acting, Arguments, Cli, Committing, Context, Write
 from git_agentscm.core.declarations import flag, option
-from git_agentscm.core.terminal import Part, Style, Terminal
+from git_agentscm.core.terminal import Hints, Part, Style, Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line, invalid
 from git_agentscm.store.model import Word
@@ -183,7 +182,7 @@ def require_decidable(tx: Transaction, review: Review, version: int | None) -> N
 _STYLES: dict[str, Style] = {"approved": "green", "merged": "green", "rejected": "red"}
 
 
-def show(out: Terminal, result: ReviewChanged) -> lists.Hints:
+def show(out: Terminal, result: ReviewChanged) -> Hints:
     review = result.review
     if out.planning:
         out.line("The review would be ", ("bold", result.event), f": {review.title}")
@@ -236,7 +235,7 @@ def behind_note(review: ReviewView) -> bool:
     return review.coordination.freshness == "behind" and review.status in ("open", "approved")
 
 
-def next_steps(review: ReviewView, found: Verdict) -> lists.Hints:
+def next_steps(review: ReviewView, found: Verdict) -> Hints:
     """For whoever has just read the review."""
     if found.state != "in_review":
         return verdict.hints(found)

@@ -5,10 +5,9 @@ from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.review.views import ReviewedDraft
 from git_agentscm.commands.review import _reviews
 from git_agentscm.commands.review._reviews import Reviewing
-from git_agentscm.core import lists
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import LOCAL, Route, flag
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import Error
 
 
@@ -66,7 +65,7 @@ def _since_last(review: Review, me: str, now: ReviewedDraft, result: ReviewDiff)
     return now.replacing(patch=views.patch(authority, seen, now.commit))
 
 
-def show(out: Terminal, result: ReviewDiff) -> lists.Hints:
+def show(out: Terminal, result: ReviewDiff) -> Hints:
     _reviews.heading(out, result.review, result.verdict)
     out.labelled("conflicted", [f"{path}: what you saw there did not merge" for path in result.conflicts])
     for each in result.drafts:

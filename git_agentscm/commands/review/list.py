@@ -15,7 +15,7 @@ from git_agentscm.core import lists, paging
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import LOCAL, Route, option
 from git_agentscm.core.paging import Page
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import command_line
 
 
@@ -64,7 +64,7 @@ def page_of(verdicts: Verdicts, args: ReviewListArguments) -> ReviewPage:
     return ReviewPage(**dict(page), items=list(map(listed, found)))
 
 
-def show(out: Terminal, page: ReviewPage) -> lists.Hints:
+def show(out: Terminal, page: ReviewPage) -> Hints:
     if not page.items:
         out.line("No reviews found.")
         return [(command_line("sync"), "for those of other clones"), *lists.next_page(page.next_cursor)]

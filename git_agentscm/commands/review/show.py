@@ -9,7 +9,7 @@ from git_agentscm.core import lists, paging
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import LOCAL, Route
 from git_agentscm.core.paging import Page, Paging
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import command_line
 
 
@@ -33,7 +33,7 @@ def run(ctx: Context, args: ReviewShowArguments) -> ReviewDetail:
     return ReviewDetail(**dict(page), **dict(shown), comments=comments)
 
 
-def show(out: Terminal, detail: ReviewDetail) -> lists.Hints:
+def show(out: Terminal, detail: ReviewDetail) -> Hints:
     review = detail.review
     _reviews.heading(out, review, detail.verdict)
     for each in detail.drafts:

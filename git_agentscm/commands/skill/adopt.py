@@ -6,10 +6,9 @@ from typing import Any
 from git_agentscm.changes.skills import catalog, lock
 from git_agentscm.commands.skill import _runs
 from git_agentscm.commands.skill._runs import SkillName
-from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context, Effects, Write
 from git_agentscm.core.declarations import option
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import git_command, invalid, not_found, unmet
 from git_agentscm.store import cache
 from git_agentscm.store.model import Model
@@ -54,7 +53,7 @@ def run(ctx: Context, args: AdoptArguments) -> Write[Adopted]:
     return Write.of(facts, Effects(writes=[lock.FILE] if facts.changed else []), apply)
 
 
-def show(out: Terminal, result: Adopted) -> lists.Hints:
+def show(out: Terminal, result: Adopted) -> Hints:
     verb = out.did("Pinned", "Would pin")
     said = f"{verb} {result.skill}" if result.changed else f"{result.skill} is already pinned"
     out.line(f"{said} in {result.file}, with {', '.join(_runs.params(result.params))}.")

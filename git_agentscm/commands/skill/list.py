@@ -8,10 +8,9 @@ from git_agentscm.changes.skills.lock import Pin
 from git_agentscm.checks import target as targets
 from git_agentscm.commands.skill import _runs
 from git_agentscm.commands.skill._runs import Targeted
-from git_agentscm.core import lists
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import Route, Tool
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.store.model import Model
@@ -44,7 +43,7 @@ def run(ctx: Context, args: Targeted) -> SkillList:
     return SkillList(skills=entries, source=adoption.source, pins=adoption.pins)
 
 
-def show(out: Terminal, result: SkillList) -> lists.Hints:
+def show(out: Terminal, result: SkillList) -> Hints:
     where = "the target" if result.source == "target" else "this working tree"
     for skill in result.skills:
         state = f"adopted by {where}, {count(skill.runs, 'run')}" if skill.adopted else "not adopted"

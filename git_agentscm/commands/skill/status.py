@@ -8,10 +8,10 @@ from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.checks import target as targets
 from git_agentscm.commands.skill import _runs
 from git_agentscm.commands.skill._runs import SkillStatusArguments
-from git_agentscm.core import lists, narration
+from git_agentscm.core import narration
 from git_agentscm.core.command import Context, Findings
 from git_agentscm.core.declarations import Tool
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import command_line
 
 
@@ -44,7 +44,7 @@ def run(ctx: Context, args: SkillStatusArguments) -> SkillStatus:
     return SkillStatus(runs=[run.status() for run in found], pins=adoption.pins, verdict=said)
 
 
-def show(out: Terminal, result: SkillStatus) -> lists.Hints:
+def show(out: Terminal, result: SkillStatus) -> Hints:
     if not result.runs:
         out.line("No skill is adopted.")
     for run in result.runs:

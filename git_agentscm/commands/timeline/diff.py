@@ -7,10 +7,10 @@ from pydantic import Field
 
 from git_agentscm.commands.timeline import _snapshots
 from git_agentscm.commands.timeline._snapshots import FileChange, Id, TimelineArguments
-from git_agentscm.core import lists, paging
+from git_agentscm.core import paging
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import LOCAL, Route, argument, flag, option
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import diffs
 from git_agentscm.git.checkout import snapshots
 from git_agentscm.store.model import Model, Oid
@@ -57,7 +57,7 @@ def run(ctx: Context, args: TimelineDiffArguments) -> TimelineDiff:
     return TimelineDiff(left=args.left, right=args.right, changes=shown, next=page.next_cursor)
 
 
-def show(out: Terminal, result: TimelineDiff) -> lists.Hints:
+def show(out: Terminal, result: TimelineDiff) -> Hints:
     if not result.changes:
         out.line("No differences.")
     for change in result.changes:

@@ -4,10 +4,9 @@ from typing import Literal
 
 from git_agentscm.commands.timeline import _snapshots
 from git_agentscm.commands.timeline._snapshots import SnapshotView, TimelineArguments
-from git_agentscm.core import lists
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import LOCAL, MEBIBYTE, Route, option
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line
 from git_agentscm.store import timeline
@@ -50,7 +49,7 @@ def run(ctx: Context, args: TimelineListArguments) -> TimelinePage:
     )
 
 
-def show(out: Terminal, page: TimelinePage) -> lists.Hints:
+def show(out: Terminal, page: TimelinePage) -> Hints:
     if not page.entries:
         out.line("The timeline has no entries.")
     out.table(

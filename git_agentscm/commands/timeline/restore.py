@@ -3,10 +3,9 @@
 from git_agentscm.commands.timeline import _snapshots
 from git_agentscm.commands.timeline._snapshots import FileChange, Id, TimelineArguments
 from git_agentscm.commands.timeline.capture import capture
-from git_agentscm.core import lists
 from git_agentscm.core.command import Context, Effects, Planned, Write
 from git_agentscm.core.declarations import argument
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import trees
 from git_agentscm.git.checkout import paths, snapshots, worktree
 from git_agentscm.git.errors import command_line, count, not_found
@@ -64,7 +63,7 @@ def _mention_uncovered(ctx: Context, restored: str) -> None:
         ctx.notice("no_longer_ignored", message, paths=found[:100])
 
 
-def show(out: Terminal, result: Restored) -> lists.Hints:
+def show(out: Terminal, result: Restored) -> Hints:
     if not result.changes:
         out.line(f"The files are already as in entry {result.id}.")
         return []

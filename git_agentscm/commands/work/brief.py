@@ -8,7 +8,7 @@ from git_agentscm.commands._work import display
 from git_agentscm.core import lists, narration
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.declarations import Tool
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import command_line
 from git_agentscm.store.model import Model
 
@@ -74,7 +74,7 @@ def _briefing(work: Work) -> Briefing:
     )
 
 
-def show(out: Terminal, brief: Brief) -> lists.Hints:
+def show(out: Terminal, brief: Brief) -> Hints:
     if work := brief.current:
         out.line(("bold", work.id), " ", lists.state(work.state), f": {work.title}")
         out.text("intent", work.intent)

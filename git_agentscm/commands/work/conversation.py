@@ -12,7 +12,7 @@ from git_agentscm.core import lists, paging
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import EXPLORER, CommandLine, Route, argument, option
 from git_agentscm.core.paging import Page
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import command_line, not_found
 from git_agentscm.git.text import rows_of
 from git_agentscm.store.model import Line
@@ -69,7 +69,7 @@ def page(ctx: Context, args: ConversationArguments, *, shared_only: bool) -> Con
     )
 
 
-def show(out: Terminal, result: Conversation) -> lists.Hints:
+def show(out: Terminal, result: Conversation) -> Hints:
     out.line(("bold", result.work_id), f": {display.coverage(result.coverage)}.")
     for event in result.events:
         said = (

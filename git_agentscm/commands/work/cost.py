@@ -10,10 +10,10 @@ from pydantic import AfterValidator
 
 from git_agentscm.changes.work import state, views
 from git_agentscm.changes.work.state import Usage, WorkEvent
-from git_agentscm.core import lists, times
+from git_agentscm.core import times
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.declarations import option
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import count
 from git_agentscm.store import documents
@@ -117,7 +117,7 @@ def _sum(name: str | None, reports: list[_Report]) -> Spending:
     return Spending(name=name, **sums, partial=[key for key in known if known[key] and None in numbers[key]])
 
 
-def show(out: Terminal, result: WorkCost) -> lists.Hints:
+def show(out: Terminal, result: WorkCost) -> Hints:
     when = f" since {times.clock(result.since)}" if result.since else ""
     out.line(f"Tokens and cost{when}:" if result.by_model else f"No usage was reported{when}.")
     if result.by_model:

@@ -11,10 +11,9 @@ from git_agentscm.changes.review.views import ReviewView
 from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.commands._work.readings import WorkShowArguments
 from git_agentscm.commands.review import _reviews
-from git_agentscm.core import lists
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import flag
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.forge import publication_log
 from git_agentscm.forge import views as requests
 from git_agentscm.forge.views import RequestItem
@@ -157,7 +156,7 @@ def _decision(review: ReviewView, found: Verdict) -> str | None:
     return command_line(*(["accept"] if lands else ["review", "approve"]), review.review_id, *exactly)
 
 
-def show(out: Terminal, result: InspectedChange) -> lists.Hints:
+def show(out: Terminal, result: InspectedChange) -> Hints:
     out.line(("bold", result.id), f": {result.title}")
     verdict.describe(out, result.verdict)
     for label, some in (("after", result.after), ("stacked on", result.below)):

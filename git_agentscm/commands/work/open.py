@@ -4,10 +4,9 @@ from git_agentscm.changes import change, lookups
 from git_agentscm.changes.news import News
 from git_agentscm.changes.work import worktrees
 from git_agentscm.changes.work.worktrees import NewWorktree
-from git_agentscm.core import lists
 from git_agentscm.core.command import Acting, Context, Effects, Planned, Write
 from git_agentscm.core.declarations import argument, flag, option
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.text import shell_word
 from git_agentscm.store.journal import RefUpdate
@@ -54,7 +53,7 @@ def run(ctx: Context, args: OpenArguments) -> Write[WorkOpened]:
     return Write(plan, apply)
 
 
-def show(out: Terminal, result: WorkOpened) -> lists.Hints:
+def show(out: Terminal, result: WorkOpened) -> Hints:
     new = result.worktree
     out.line("Would open " if out.planning else "Opened ", ("bold", new.branch), f" at {new.commit[:10]}")
     out.text("worktree", new.path + (", with a detached HEAD" if new.detached else ""))

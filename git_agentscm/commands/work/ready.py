@@ -5,10 +5,9 @@ from git_agentscm.changes.backlog import Backlog
 from git_agentscm.changes.verdict import Blocker
 from git_agentscm.changes.work import views
 from git_agentscm.changes.work.views import WorkItem
-from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import Tool, option
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.store.model import Model
 
@@ -43,7 +42,7 @@ def run(ctx: Context, args: ReadyArguments) -> ReadyTasks:
     return ReadyTasks(items=items, waiting=waiting, omitted=len(backlog.tasks) - len(items) - len(waiting))
 
 
-def show(out: Terminal, result: ReadyTasks) -> lists.Hints:
+def show(out: Terminal, result: ReadyTasks) -> Hints:
     out.line("Ready, the next first:" if result.items else "No task is ready.")
     out.table([(("dim", w.id), f"priority {w.priority}", ("bold", w.title)) for w in result.items])
     if result.waiting:

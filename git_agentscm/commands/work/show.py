@@ -13,7 +13,7 @@ from git_agentscm.commands._work.readings import WorkShowArguments
 from git_agentscm.core import lists, narration
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import HUB, Route, Tool
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import refs, remotes
 from git_agentscm.git.repository import Repository
 
@@ -51,7 +51,7 @@ def _source(repo: Repository, branch: str | None) -> Source:
     return Source(commit=commit, tree=revisions.tree(repo, commit) if commit else None)
 
 
-def show(out: Terminal, record: ShownWork) -> lists.Hints:
+def show(out: Terminal, record: ShownWork) -> Hints:
     out.line(("bold", record.id), " ", lists.state(record.state), f": {record.title}")
     out.text("intent", record.intent)
     display.facts(out, record)

@@ -16,7 +16,7 @@ from git_agentscm.commands.lease import list as lease_list
 from git_agentscm.commands.lease.list import LeaseList, LeaseListArguments
 from git_agentscm.core import lists
 from git_agentscm.core.command import Acting, Context
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.errors import Error, command_line, count
@@ -156,7 +156,7 @@ def _collision(scan: Collisions | None, branch: str | None) -> str | None:
     return None
 
 
-def show(out: Terminal, result: WorkStatus) -> lists.Hints:
+def show(out: Terminal, result: WorkStatus) -> Hints:
     health.show(out, result.red)
     out.line(
         "You are ",

@@ -9,10 +9,9 @@ from git_agentscm.changes.mailbox import InboxMessage, Mailbox
 from git_agentscm.changes.news import News
 from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.commands.inbox import list as inbox_list
-from git_agentscm.core import lists
 from git_agentscm.core.command import Acting, Context, Effects, Findings, Intent
 from git_agentscm.core.declarations import Tool, argument, option
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import command_line, count, invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.store.model import Word, seconds
@@ -101,7 +100,7 @@ _HEADINGS = {
 }
 
 
-def show(out: Terminal, result: Waited) -> lists.Hints:
+def show(out: Terminal, result: Waited) -> Hints:
     out.line(_HEADINGS[result.reason])
     if result.verdict:
         verdict.describe(out, result.verdict)

@@ -14,10 +14,10 @@ from git_agentscm.changes.conversations.views import SaidView
 from git_agentscm.changes.work import views
 from git_agentscm.changes.work.state import Work
 from git_agentscm.changes.work.views import Decision, WorkItem
-from git_agentscm.core import base, lists, narration
+from git_agentscm.core import base, narration
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.declarations import Tool, argument
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import commits, diffs, history, remotes
 from git_agentscm.git.checkout import paths, snapshots
 from git_agentscm.git.error_details import CommitSummary
@@ -164,7 +164,7 @@ def _prompt(
     return found
 
 
-def show(out: Terminal, result: Why) -> lists.Hints:
+def show(out: Terminal, result: Why) -> Hints:
     out.line(("bold", f"{result.path}:{result.line}"), f"  {result.text.strip()}")
     commit = result.commit
     out.text("commit", f"{commit.commit[:10]} {commit.subject}" if commit else "none yet")

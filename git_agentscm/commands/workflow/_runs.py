@@ -9,7 +9,7 @@ from git_agentscm.checks.workflows import driver, runs
 from git_agentscm.checks.workflows.runs import Run, RunView, StepView
 from git_agentscm.core import lists
 from git_agentscm.core.command import Arguments, Cli, Effects
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import count
 from git_agentscm.store.model import Name, Oid
 from git_agentscm.store.unions import EVIDENCE
@@ -47,7 +47,7 @@ def plan(runner: Runner, run: Run) -> RunPlan:
     return RunPlan(workflow=run.workflow.name, tree=run.tree, reused=reused, to_run=to_run, writes=writes)
 
 
-def show(out: Terminal, run: RunView) -> lists.Hints:
+def show(out: Terminal, run: RunView) -> Hints:
     out.line(
         f"Run {run.run_id} of ",
         ("bold", run.workflow),

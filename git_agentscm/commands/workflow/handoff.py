@@ -4,10 +4,9 @@ from git_agentscm.checks.workflows import graph, runs
 from git_agentscm.checks.workflows.runs import RunView
 from git_agentscm.commands.workflow import _runs
 from git_agentscm.commands.workflow._runs import OneRunArguments
-from git_agentscm.core import lists
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import LOCAL, Route
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.checkout import snapshots
 
 
@@ -29,7 +28,7 @@ def run(ctx: Context, args: OneRunArguments) -> Handoff:
     )
 
 
-def show(out: Terminal, result: Handoff) -> lists.Hints:
+def show(out: Terminal, result: Handoff) -> Hints:
     hints = _runs.show(out, result)
     out.gap()
     on = f", on {result.branch}" if result.branch else ""

@@ -8,7 +8,7 @@ from git_agentscm.checks.workflows.runs import RunView
 from git_agentscm.core import lists, paging
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import LOCAL, Route, option
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.store.model import Model
 
@@ -53,7 +53,7 @@ def run(ctx: Context, args: WorkflowListArguments) -> WorkflowList:
     )
 
 
-def show(out: Terminal, result: WorkflowList) -> lists.Hints:
+def show(out: Terminal, result: WorkflowList) -> Hints:
     out.line(f"{count(len(result.workflows), 'workflow')} in .agentscm.toml.")
     out.table(
         [(("bold", w.name), count(len(w.steps), "step"), w.description or "") for w in result.workflows]

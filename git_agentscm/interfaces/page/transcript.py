@@ -4,8 +4,7 @@ import io
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from git_agentscm.core.lists import Hints
-from git_agentscm.core.terminal import Part, Terminal
+from git_agentscm.core.terminal import Hints, Part, Terminal
 
 
 class Statement(NamedTuple):

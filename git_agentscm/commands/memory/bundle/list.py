@@ -4,9 +4,8 @@ from typing import Literal
 
 from git_agentscm.commands.memory.bundle import _bundles
 from git_agentscm.commands.memory.bundle._bundles import BundleView
-from git_agentscm.core import lists
 from git_agentscm.core.command import Acting, Context
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import command_line, count
 from git_agentscm.memory import bundles, view
@@ -32,7 +31,7 @@ def run(ctx: Context, args: Acting) -> BundleList:
     )
 
 
-def show(out: Terminal, found: BundleList) -> lists.Hints:
+def show(out: Terminal, found: BundleList) -> Hints:
     if not found.items:
         out.line(f"{found.owner} has no bundle.")
         if found.other_owners:
