@@ -78,14 +78,6 @@ class Terminal:
                 *(part for cell, text, w in cells if w for part in ("  ", cell, " " * (w - width(text))))
             )
 
-    def hints(self, items: Hints) -> None:
-        if items:
-            self.gap()
-        columns = max((len(command) for command, _ in items), default=0)
-        for command, purpose in items:
-            space = " " * (columns - len(command) + 2)
-            self.line("  ", ("bold", command), space, ("dim", purpose) if purpose else "")
-
     def diff(self, text: str, indent: str = "") -> None:
         for row in text.removesuffix("\n").split("\n") if text else ():
             row = row.removesuffix("\r")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from git_agentscm.core import lists
 from git_agentscm.core.command import Effects, Notice
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.error_details import (
     CandidateDetails,
     CheckDetails,
@@ -39,7 +39,7 @@ def success(out: Terminal, response: Success, identity: object = None) -> None:
     _notices(
         out, [notice for notice in response.notices if notice.code not in _SHOWN_IN_RESULT or not rebased]
     )
-    out.hints([(as_before(hint, response.command, identity), why) for hint, why in hints or []])
+    _hints(out, [(as_before(hint, response.command, identity), why) for hint, why in hints or []])
 
 
 def failure(out: Terminal, problem: Problem, notices: Sequence[Notice]) -> None:
@@ -73,7 +73,7 @@ def failure(out: Terminal, problem: Problem, notices: Sequence[Notice]) -> None:
     for cause in problem.causes:
         out.line("  ", cause)
     if stopped and isinstance(details, OperationDetails):
-        out.hints(lists.at_a_conflict(details.kind, details.skip_drops))
+        _hints(out, lists.at_a_conflict(details.kind, details.skip_drops))
     elif problem.suggested_command:
         out.line(("dim", "next: "), problem.suggested_command)
 
@@ -85,3 +85,12 @@ def _notices(out: Terminal, notices: Sequence[Notice]) -> None:
         first, *rest = notice.message.split("\n") if notice.code in _WITH_OUTPUT else [notice.message]
         out.line(("yellow", "note: "), first)
         out.some(rest, "    ", 40)
+
+
+def _hints(out: Terminal, items: Hints) -> None:
+    if items:
+        out.gap()
+    columns = max((len(command) for command, _ in items), default=0)
+    for command, purpose in items:
+        space = " " * (columns - len(command) + 2)
+        out.line("  ", ("bold", command), space, ("dim", purpose) if purpose else "")
