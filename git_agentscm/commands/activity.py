@@ -120,13 +120,14 @@ def _caught_up(ctx: Context, db: sqlite3.Connection) -> sqlite3.Connection:
         if not new or new == old:
             continue
         try:
-            news += list(source(repo, old if old and repo.objects.info(old) else None, new))
+            gained = source(repo, old if old and repo.objects.info(old) else None, new)
+            news += sorted(gained, key=lambda each: (each.order, each.key))
         except Error as error:
             error.raise_unless(*documents.UNREADABLE)
             ctx.notice("record_unreadable", f"Left out: {error.message}.")
         else:
             db.execute("INSERT OR REPLACE INTO read VALUES (?, ?)", (ref, new))
-    for each in sorted(news, key=lambda each: (each.time, each.order, each.key)):
+    for each in sorted(news, key=lambda each: each.time):
         texts = [one_line(text, 300) for text in (each.kind, each.by, each.subject, each.time, each.summary)]
         db.execute("INSERT OR IGNORE INTO feed VALUES (NULL, ?, ?, ?, ?, ?, ?, '')", (each.key, *texts))
         if each.about:

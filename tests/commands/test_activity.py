@@ -86,3 +86,10 @@ def test_by_time_a_late_event_takes_its_place_and_a_search_finds_what_is_shown(t
     assert feed(team)[0] == rest[-1] == ("completed", "eve") and len(rest) == len(feed(team)) - 2
     text = team.says("activity")
     assert text.count("Today") == 1 and "eve" in text.splitlines()[-1] and review not in text
+
+    # Positions count within one ref only: in one second, work comes before its review.
+    with team.on("records"):
+        team.commit("Same", {"completions/z/y.json": json.dumps(late | {"time": rejected["time"]}) + "\n"})
+    team.git("update-ref", "refs/agentscm/work", "records")
+    next((team.path / ".git").rglob("feed-1.sqlite")).unlink()
+    assert (every := feed(team, "--by-time")).index(("review.rejected", "bob")) < every.index(rest[-1])

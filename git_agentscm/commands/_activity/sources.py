@@ -26,7 +26,7 @@ _OPERATIONS = {"land": "landing.landed", "land-push": "landing.pushed", "publish
 
 
 class Happening(NamedTuple):
-    """`key` is the same whenever it is read. `order` decides between those of one second.
+    """`key` is the same whenever it is read. `order` decides between those of one second and one ref.
 
     `names` has what it tells of ids and commits: each with its title, and with the work or the review that
     it belongs to. Its own title is that of `about`, or else of its subject.
@@ -138,7 +138,7 @@ def _of_operations(repo: Repository, old: str | None, new: str) -> Iterator[Happ
             kind = _OPERATIONS.get(entry.kind, f"series.{entry.kind}")
             by = commits.read(repo, commit).author_name.partition(" <")[0]
             subject = title(MEMORY) if re.fullmatch(f"{PREFIX}/.*memory", entry.branch) else entry.branch
-            yield Happening(entry.finished_at, 10**9 + order, entry.id, kind, by, subject, entry.summary)
+            yield Happening(entry.finished_at, order, entry.id, kind, by, subject, entry.summary)
 
 
 def _of_snapshots(repo: Repository, old: str | None, new: str, ref: str) -> Iterator[Happening]:
@@ -150,14 +150,14 @@ def _of_snapshots(repo: Repository, old: str | None, new: str, ref: str) -> Iter
 
 
 def by_ref(repo: Repository) -> dict[str, Source]:
-    """Of a repository that shares its memory, the reviews of branches are none of ours."""
+    """Nothing records which of two refs moved first within a second, so then their order here counts."""
     found: dict[str, Source] = {
+        **{ref: partial(_of_snapshots, ref=ref) for ref in refs.read(repo, timeline.REFS)},
         **dict.fromkeys((kind.ref for kind in kinds.EXCHANGED), _of_lines),
         LEASES: _of_leases,
         oplog.REF: _of_operations,
-        **{ref: partial(_of_snapshots, ref=ref) for ref in refs.read(repo, timeline.REFS)},
     }
-    with contextlib.suppress(Error):
+    with contextlib.suppress(Error):  # Of a repository that shares its memory, other reviews are not ours.
         found.setdefault(
             memory_home(repo).local(unions.REVIEWS), partial(_of_lines, only=f'"{MEMORY}"'.encode())
         )
