@@ -1,7 +1,8 @@
 """Who is acting: `--as NAME`, then `AGENTSCM_AGENT`, then the session or the worktree. All self-declared."""
 
 import os
-import zlib
+from contextlib import suppress
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from git_agentscm.core import sessions
@@ -9,6 +10,7 @@ from git_agentscm.core.agent_session import AgentSession
 from git_agentscm.git.errors import invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import is_plain
+from git_agentscm.store import cache
 
 VARIABLE = "AGENTSCM_AGENT"
 MAX_NAME = 200
@@ -50,7 +52,37 @@ def checked(name: str, field: str) -> str:
 
 
 def _worktree(repo: Repository) -> str:
-    """Differs between machines and clones, and shows neither host nor path to whoever shares the remote."""
-    place = f"{os.uname().nodename}\0{repo.git_dir}\0{repo.git_dir.stat().st_ino}"
     folder = "".join(filter(str.isprintable, repo.worktree_name or repo.cwd.name)).strip()[:60]
-    return f"{folder}-{zlib.crc32(os.fsencode(place)):08x}".lstrip("-")
+    return f"{folder}-{id_of(repo, repo.git_dir)}".lstrip("-")
+
+
+def id_of(repo: Repository, git_dir: Path) -> str:
+    """Differs between machines and clones, and shows neither host nor path to whoever shares the remote.
+
+    It is made from three facts, and kept for as long as they change one at a time: a Mac renames itself on
+    another network, a clone is moved, and a disk may number its files anew when it is mounted. A copy
+    differs in two of them.
+    """
+    facts = [os.uname().nodename, str(git_dir), str(git_dir.stat().st_ino)]
+    found, known = sessions.digest("\0".join(facts)), list[str]()
+    file = git_dir / "agentscm" / f"id-{_machine()}"
+    with suppress(OSError, ValueError):
+        kept, *known = os.fsdecode(file.read_bytes()).split("\0")
+        if sum(then == now for then, now in zip(known, facts, strict=True)) >= 2:
+            found = kept
+    # Reads and plans write nothing, and have sent their objects elsewhere.
+    if known != facts and "GIT_OBJECT_DIRECTORY" not in repo.env:
+        with suppress(OSError):
+            cache.replace(file, os.fsencode("\0".join([found, *facts])))
+    return found
+
+
+def _machine() -> str:
+    """Tells apart the machines that start from one image, in which a clone has the same path and inode."""
+    marks = b""
+    with suppress(OSError):
+        marks += Path("/etc/machine-id").read_bytes()
+    with suppress(OSError):
+        # What starts a container mounts its name there.
+        marks += Path("/etc/hostname").read_bytes() if os.path.ismount("/etc/hostname") else b""
+    return sessions.digest(os.fsdecode(marks))

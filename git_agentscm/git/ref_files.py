@@ -9,6 +9,9 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from unicodedata import normalize
+
+from git_agentscm.git.disk import spelling
 
 _PLAIN_NAME = re.compile(r"refs/(heads|tags|remotes|notes|agentscm)(/[\w%-]+(\.[\w%-]+)*)*/?", re.ASCII)
 _ID = rb"(?!0{40})[0-9a-f]{40}(?:[0-9a-f]{24})?"
@@ -25,15 +28,27 @@ def are_used(common_dir: Path, env: Mapping[str, str]) -> bool:
     return "GIT_REFERENCE_BACKEND" not in env and (common_dir / "refs/heads").is_dir()
 
 
+def ignore_case(common_dir: Path) -> bool:
+    """The disk decides that, whatever `core.ignoreCase` says."""
+    return (common_dir / "refs/HEADS").is_dir()
+
+
+def stored(common_dir: Path, ref: str) -> str:
+    """The name that git lists for the file that it opens as `ref`."""
+    found = spelling.stored(common_dir, ref) if ignore_case(common_dir) else ref
+    # On a Mac, git composes the names that it reads from a folder.
+    return ref if normalize("NFC", found) == normalize("NFC", ref) else found
+
+
 def read(common_dir: Path, pattern: str) -> dict[str, str]:
     """The refs that are, or lie below, `pattern`. Loose ones first, since git packs a ref before it removes
-    its file.
+    its file. As for `git for-each-ref`, no other spelling names a ref.
     """
     if not _PLAIN_NAME.fullmatch(pattern):
         raise AskGit
     name = pattern.removesuffix("/")
     try:
-        loose = dict(_loose(common_dir, name))
+        loose = dict(_loose(common_dir, name)) if stored(common_dir, name) == name else {}
         found = loose if name in loose else _packed(common_dir, name) | loose
     except OSError:
         raise AskGit from None

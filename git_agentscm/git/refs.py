@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable
 
 from git_agentscm.git import ref_files
-from git_agentscm.git.errors import LostRace, moved_meanwhile
+from git_agentscm.git.disk import spelling
+from git_agentscm.git.errors import LostRace, moved_meanwhile, unmet
 from git_agentscm.git.process import is_a_passing_lock, lines, readable
 from git_agentscm.git.repository import Repository
 
@@ -49,9 +50,24 @@ def is_valid(repo: Repository, ref: str) -> bool:
     return bool(re.fullmatch(r"refs(/[\w-]+)+", ref, re.ASCII)) or repo.test("check-ref-format", ref)
 
 
+def refuse_other_spelling(repo: Repository, ref: str) -> None:
+    """Where the disk ignores case, git lets a new `Main` hide a packed `main`, and so move it unchecked.
+    It also files a new `fix/b` beside `Fix/a`, and lists it as `Fix/b`.
+    """
+    if not ref_files.ignore_case(repo.common_dir):
+        return
+    known = read(repo, "/".join(ref.split("/")[:2]))
+    twins = (each for each in known if each != ref and spelling.folded(each) == spelling.folded(ref))
+    other = next(twins, ref_files.stored(repo.common_dir, ref))
+    if other != ref and ref not in known:
+        raise unmet(f"this disk ignores case, and takes {ref} for {other}; spell it so, or take another name")
+
+
 def swap(repo: Repository, swaps: Iterable[Swap], reason: str) -> None:
     """Apply all or none. Equal old and new values only verify the ref."""
     swaps = list(swaps)
+    for ref in (ref for ref, old, new in swaps if new and not old):
+        refuse_other_spelling(repo, ref)
     patience = ("-c", "core.filesRefLockTimeout=1000", "-c", "reftable.lockTimeout=1000")
     args = (*patience, "update-ref", "--no-deref", "-m", f"agentscm: {reason}", "--stdin")
     done = repo.attempt(*args, stdin=lines(["start", *map(_instruction, swaps), "prepare", "commit"]))

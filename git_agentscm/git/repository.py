@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar, cast
 
 from git_agentscm.git import ref_files
+from git_agentscm.git.disk import spelling
 from git_agentscm.git.errors import Error
 from git_agentscm.git.objects import Objects
 from git_agentscm.git.process import Git, readable
@@ -118,8 +119,12 @@ class Repository(Git):
         """The branch that HEAD is on at this moment."""
         if self.has_ref_files:
             with suppress(ref_files.AskGit, OSError):
-                return ref_files.head(self.common_dir, self.git_dir)
-        return self.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)) or None
+                return self.as_listed(ref_files.head(self.common_dir, self.git_dir))
+        return self.as_listed(self.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)))
+
+    def as_listed(self, head: str | None) -> str | None:
+        """Where the disk ignores case, `git switch Main` works, and commits then move `main`."""
+        return ref_files.stored(self.common_dir, head) if head else None
 
     @cached_property
     def _configuration(self) -> list[tuple[str, str]]:
@@ -267,5 +272,5 @@ class Repository(Git):
         if "true" not in (bare, inside):
             raise Error("repository_not_found", f"{self.cwd} is outside the repository's working tree")
         self.bare, self.shallow = bare == "true", shallow == "true"
-        self.git_dir, self.common_dir = Path(git_dir), Path(common_dir)
-        self.cwd = self.git_dir if self.bare else (self.cwd / up).resolve()
+        self.git_dir, self.common_dir = spelling.real(git_dir), spelling.real(common_dir)
+        self.cwd = self.git_dir if self.bare else spelling.real(self.cwd / up)

@@ -43,7 +43,22 @@ def _end_as_on_ctrl_c() -> None:
             signal.signal(number, signal.default_int_handler)
 
 
+def _refuse_windows() -> None:
+    """The protocol's own modules cannot be loaded there."""
+    said = "git agentscm does not run on Windows itself: install and run it in WSL"
+    if "--json" in sys.argv or sys.argv[1:3] == ["api", "call"]:
+        import json
+
+        error = {"code": "unsupported_repository", "message": said, "causes": [], "details": {"type": "none"}}
+        envelope = {"status": "error", "protocol_version": 1, "command": None, "mode": None}
+        json.dump({**envelope, "error": {**error, "retryable": False, "suggested_command": None}}, sys.stdout)
+        sys.exit(1)
+    sys.exit(f"error: {said}")
+
+
 def main() -> None:
+    if sys.platform == "win32":
+        _refuse_windows()
     if sys.getfilesystemencoding() != "utf-8":
         # Records are shared, so a name must not depend on the locale that wrote it.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])

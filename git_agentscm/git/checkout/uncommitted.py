@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from git_agentscm.git import refs, trees
 from git_agentscm.git.checkout import index, worktree
+from git_agentscm.git.disk import spelling
 from git_agentscm.git.repository import Repository
 
 # An untracked file is read in full on every look, so a forgotten data set would stall them all.
@@ -37,11 +38,11 @@ def checkouts(repo: Repository) -> list[Checkout]:
     for block in repo.text("worktree", "list", "--porcelain", "-z").split("\0\0")[:-1]:
         facts = dict(row.partition(" ")[::2] for row in block.split("\0"))
         if "bare" not in facts:
-            path = Path(facts["worktree"])
+            path = spelling.real(facts["worktree"])
             if path == repo.common_dir:
                 path = _main_worktree(repo)
-            head = facts.get("HEAD", "")
-            found.append(Checkout(path, head if head.strip("0") else None, facts.get("branch")))
+            head, branch = facts.get("HEAD", ""), repo.as_listed(facts.get("branch"))
+            found.append(Checkout(path, head if head.strip("0") else None, branch))
     return found
 
 

@@ -18,7 +18,10 @@ run_kept() (
 	echo '*' >"$view/.gitignore"
 	ln -s "$folder"/* "$folder"/.[!.]* "$view" 2>/dev/null
 	rm -f "$view/$name" "$view/$name.legacy"
-	ln -s "$folder/$name.before-agentscm" "$view/$name"
+	ln -s "$folder/$name.before-agentscm" "$view/$name" 2>/dev/null || {
+		"$kept" "$@" # This disk has no links.
+		exit
+	}
 	"$view/$name" "$@"
 )
 

@@ -13,7 +13,7 @@ NAMES = ("pre-commit", "pre-push")
 SERVER = "pre-receive"
 _MARK = b"Installed by `git agentscm hook install`"
 # The checksums of the scripts that earlier releases have installed.
-_EARLIER = ("2ffc1272",)
+_EARLIER = ("2ffc1272", "032fb2ad")
 
 
 def folder(repo: Repository) -> Path:

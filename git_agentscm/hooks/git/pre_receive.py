@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from git_agentscm.changes.landing.pre_receive import Move, Push
+from git_agentscm.git import refs
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
 from git_agentscm.hooks.git.alert import Alert, unchecked
@@ -15,6 +16,7 @@ def alerts(repo: Repository, updates: str) -> Iterator[Alert]:
     push = Push(repo, moves)
     for ref in moves:
         try:
+            refs.refuse_other_spelling(repo, ref)
             if problems := push.problems(ref):
                 yield Alert(True, f"{ref} is refused", problems)
         except Error as error:

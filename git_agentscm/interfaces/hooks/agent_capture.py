@@ -26,6 +26,7 @@ from git_agentscm.core.agent_session import AgentSession
 from git_agentscm.core.command import Context
 from git_agentscm.git import commits, refs, trees
 from git_agentscm.git.checkout.snapshots import Snapshot
+from git_agentscm.git.disk import spelling
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
 from git_agentscm.hooks.agents import usage
@@ -100,7 +101,7 @@ def _was_watched(repo: Repository, event: HookEvent, last: Bookmark, said: Said,
         return False
     folder = Path(said.folder)
     top = folder.is_absolute() and folder.is_dir() and usage.worktree_of(str(folder.resolve()))
-    return bool(top) and Path(usage.common_dir(str(top))).resolve() == repo.common_dir.resolve()
+    return bool(top) and spelling.real(usage.common_dir(str(top))) == repo.common_dir
 
 
 def _work(repo: Repository, me: str, since: str) -> Work | None:

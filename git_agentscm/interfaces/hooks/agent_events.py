@@ -1,10 +1,12 @@
 """What each event of an agent does in one worktree. Only what an event needs is loaded for it."""
 
-import os
+from contextlib import suppress
 from pathlib import Path
 
 from git_agentscm.core import actor, sessions
 from git_agentscm.core.actor import Actor
+from git_agentscm.git.checkout.paths import from_root
+from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
 from git_agentscm.hooks.agents import mcp_calls, usage
 from git_agentscm.hooks.agents.dialects import HookEvent
@@ -35,8 +37,11 @@ def take(event: HookEvent, top: str, files: list[str]) -> list[str]:
 
 
 def _inside(repo: Repository, files: list[str]) -> list[str]:
-    paths = {os.path.relpath(file, repo.cwd) for file in files if not Path(file).is_dir()}
-    return sorted(path for path in paths if path.partition("/")[0] not in (".git", ".."))
+    paths = set()
+    for file in (file for file in files if not Path(file).is_dir()):
+        with suppress(Error):  # It is not among the files of the working tree.
+            paths.add(from_root(repo, file))
+    return sorted(paths)
 
 
 def _edits(repo: Repository, me: Actor, paths: list[str], *, done: bool) -> list[str]:

@@ -8,6 +8,7 @@ import anyio
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 
+from git_agentscm.git.disk import spelling
 from git_agentscm.git.errors import invalid
 from git_agentscm.hooks.agents import mcp_calls, usage
 
@@ -19,6 +20,7 @@ async def find(request: ServerRequestContext, given: object, home: Path) -> tupl
     """By the call's own argument, else by the agent's hook, else by the client's roots. Also gives the name
     that the hook knows the agent by, if that is not the worktree's. `home` is where the server was started.
     """
+    home = spelling.real(home)
     meta = dict(request.meta or {})
     call = next((value for key in _CALLS if isinstance(value := meta.get(key), str)), None)
     name, noted = (mcp_calls.take(str(home), call) if call else None) or ("", "")
@@ -38,8 +40,8 @@ async def find(request: ServerRequestContext, given: object, home: Path) -> tupl
 
 def _worktree(home: Path, folder: Path) -> Path | None:
     """The top of the worktree that holds `folder`, if that is of the same repository as `home`."""
-    top = usage.worktree_of(str(folder.resolve())) if folder.is_dir() else None
-    if top and Path(usage.common_dir(top)).resolve() == Path(usage.common_dir(str(home))).resolve():
+    top = usage.worktree_of(str(spelling.real(folder))) if folder.is_dir() else None
+    if top and spelling.real(usage.common_dir(top)) == spelling.real(usage.common_dir(str(home))):
         return Path(top)
     return None
 

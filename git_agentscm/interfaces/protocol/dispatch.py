@@ -21,6 +21,7 @@ from git_agentscm.core.command import (
     Notice,
     NoticeDetails,
 )
+from git_agentscm.git.checkout import paths
 from git_agentscm.git.errors import Error, as_before, command_line, invalid, unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import escaped, shell_word
@@ -30,6 +31,9 @@ from git_agentscm.store.model import first_problem
 
 # Unlike `status`, it needs no series.
 _WHAT_IS_LEFT = command_line("operation", "status")
+# The arguments that name files or branches, at any depth. Other text is recorded as it was given.
+_NAMES = {"path", "paths", "new_path", "place", "directory", "moves", "document", "exports", "manifest"}
+_NAMES |= {"scope", "bookkeeping_scope", "glob", "add", "remove", "branch", "base", "onto"}
 
 
 @dataclass
@@ -88,6 +92,8 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
         return Success(command=command.name, mode=mode, operation_id=None, result=result, notices=[])
     with Repository(caller.directory.absolute(), prompts=caller.can_prompt) as repo:
         repo.require_recent_git()
+        if (composed := _precomposed(repo, given)) != given:
+            args = command.arguments.model_validate(composed)
         circumstances = {each.name: getattr(caller, each.name) for each in fields(Circumstances)}
         ctx = Context(repo, mode == "plan", **circumstances)
         ctx.identity = args.identity if isinstance(args, Acting) else None
@@ -110,6 +116,14 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
     return Success(
         command=command.name, mode=mode, operation_id=ctx.operation_id, result=result, notices=ctx.notices
     )
+
+
+def _precomposed(repo: Repository, given: object, *, is_name: bool = False) -> object:
+    if isinstance(given, Mapping):
+        return {k: _precomposed(repo, each, is_name=is_name or k in _NAMES) for k, each in given.items()}
+    if isinstance(given, list):
+        return [_precomposed(repo, each, is_name=is_name) for each in given]
+    return paths.precomposed(repo, given, repo.start) if is_name and isinstance(given, str) else given
 
 
 def _read_only(repo: Repository, error: Error | OSError) -> Error | None:

@@ -1,0 +1,1 @@
+"""What differs from one file system to another."""
