@@ -12,6 +12,7 @@ from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, diffs, refs
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.checkout.paths import PathSet
+from git_agentscm.git.disk import spelling
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line, count, invalid, unmet
 from git_agentscm.series.files import folder, listing, patch_queue, trial
@@ -73,7 +74,7 @@ def run(ctx: Context, args: ExportArguments) -> Write[ExportResult]:
     home = branch.removeprefix(QUEUE)
     queue = current.find(repo, QUEUE + home) if refs.get(repo, refs.HEADS + home) else None
     packaging = queue.record.folder.packaging if queue and queue.record.folder else None
-    real = place.resolve()
+    real = spelling.real(place)
     if not packaging or not (real == repo.cwd or real.is_relative_to(repo.cwd / packaging)):
         return _export(ctx, args, place)
     ctx.branch = QUEUE + home
@@ -205,7 +206,7 @@ def _changelog(series: Series, place: Path, changed: list[str], removed: list[st
 def _is_for_dpkg(place: Path) -> bool:
     """A source package of another format applies its patches itself."""
     stated = place.parent / "source/format"
-    is_debians = place.resolve().parts[-2:] == ("debian", "patches")
+    is_debians = spelling.real(place).parts[-2:] == ("debian", "patches")
     return is_debians and (not stated.is_file() or b"quilt" in stated.read_bytes())
 
 
@@ -240,7 +241,7 @@ def _remembering(ctx: Context, now: Current, found: Rendered) -> list[RefUpdate]
 
 def _mention_packaging(ctx: Context, mirror: PatchFolder, line: list[Todo], place: Path) -> None:
     unfiled = folder.unfiled_paths(ctx.repo, mirror, line)
-    if paths := [path for path in unfiled if place.resolve() not in (ctx.repo.cwd / path).parents]:
+    if paths := [path for path in unfiled if spelling.real(place) not in (ctx.repo.cwd / path).parents]:
         ctx.notice("files_left_out", f"Left out as packaging: {', '.join(paths[:5])}.", paths=paths)
 
 

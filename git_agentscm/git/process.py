@@ -6,7 +6,7 @@ Output is always captured. Names are `str` made by `os.fsdecode`, so any bytes s
 import contextlib
 import os
 import re
-import select
+import selectors
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -111,9 +111,9 @@ class Coprocess:
         self._stdout = self._process.stdout
         self._stderr = self._process.stderr
         self._complaints = bytearray()
-        self._outputs = select.poll()
+        self._outputs = selectors.DefaultSelector()  # Some Pythons for macOS have no `poll`.
         for output in (self._stdout, self._stderr):
-            self._outputs.register(output, select.POLLIN)
+            self._outputs.register(output, selectors.EVENT_READ)
         self._buffer = bytearray()
 
     def send(self, request: str, *, last: bool = False) -> None:
@@ -143,13 +143,14 @@ class Coprocess:
 
     def close(self) -> None:
         self.hang_up()
+        self._outputs.close()
         self._stdout.close()
         self._stderr.close()
         self._process.wait()
 
     def _fill(self) -> None:
         # Unless stderr is drained meanwhile, git can block on it and never answer.
-        while self._stdout.fileno() not in dict(self._outputs.poll()):
+        while all(ready.fileobj is not self._stdout for ready, _ in self._outputs.select()):
             if chunk := self._stderr.read(1 << 16):
                 self._complaints += chunk
             else:

@@ -9,6 +9,7 @@ from git_agentscm.core import base
 from git_agentscm.core.command import Context
 from git_agentscm.git import history, refs, shell, text
 from git_agentscm.git.checkout import included, stamps, uncommitted
+from git_agentscm.git.disk import spelling
 from git_agentscm.git.errors import command_line, invalid, unmet
 from git_agentscm.git.process import Git, readable
 from git_agentscm.git.repository import Repository
@@ -56,13 +57,15 @@ def _beside(repo: Repository, name: str) -> Path:
 def _free_name(repo: Repository, wanted: str, taken: set[str]) -> str:
     start = _beside(repo, "")
     folders = (each.name for each in start.parent.iterdir() if each.name.startswith(start.name))
-    return text.claim_name(wanted, taken | {each.removeprefix(start.name) for each in folders})
+    taken = taken | {each.removeprefix(start.name) for each in folders}
+    return text.claim_name(wanted, taken | set(map(spelling.folded, taken)))
 
 
 def _placed(repo: Repository, branch: str, commit: str, place: str | None, name: str) -> NewWorktree:
     if not refs.is_valid(repo, refs.HEADS + branch):
         raise invalid("branch", f"{branch} cannot be the name of a branch")
-    path = (repo.start / place).resolve() if place else _beside(repo, name)
+    refs.refuse_other_spelling(repo, refs.HEADS + branch)
+    path = spelling.real(repo.start / place) if place else _beside(repo, name)
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise unmet(f"{path} exists, and is not an empty folder")
     rules.of_target(repo)  # So that a policy with a mistake is refused before anything is made.

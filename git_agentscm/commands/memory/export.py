@@ -10,6 +10,7 @@ from git_agentscm.core import policy
 from git_agentscm.core.command import Context, Effects, Write
 from git_agentscm.core.declarations import argument
 from git_agentscm.core.terminal import Terminal
+from git_agentscm.git.disk import spelling
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, count, invalid
 from git_agentscm.memory import view
@@ -41,7 +42,7 @@ def run(ctx: Context, args: MemoryExportArguments) -> Write[MemoryExported]:
     """Writes the effective view, byte for byte, and brings an earlier export up to date. It replaces or
     removes only what it wrote itself and nobody has edited, and follows no link below DIR.
     """
-    root = (ctx.repo.start / args.directory).resolve()
+    root = spelling.real(ctx.repo.start / args.directory)
     if files.names_git(args.directory) or root.is_relative_to(ctx.repo.common_dir):
         raise invalid("directory", f"{args.directory} is inside a git directory")
     if root.exists() and not root.is_dir():

@@ -7,6 +7,7 @@ from git_agentscm.core.command import Context, Effects, Write
 from git_agentscm.core.declarations import argument, option
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, refs
+from git_agentscm.git.disk import spelling
 from git_agentscm.git.errors import invalid, unmet
 from git_agentscm.store.journal import RefUpdate
 from git_agentscm.store.model import Model, Oid, Pathname, Word
@@ -28,7 +29,7 @@ class Forked(Model):
 def run(ctx: Context, args: ForkArguments) -> Write[Forked]:
     """The new worktree is at the commit that the entry was taken on, with its changes uncommitted."""
     repo, entry = ctx.repo, _snapshots.entry(ctx.repo, args, args.id)
-    place, head = (repo.start / args.path).resolve(), entry.head or entry.commit
+    place, head = spelling.real(repo.start / args.path), entry.head or entry.commit
     if place.exists() and (not place.is_dir() or any(place.iterdir())):
         raise unmet(f"{place} exists, and is not an empty folder")
     if args.branch and not refs.is_valid(repo, refs.HEADS + args.branch):

@@ -1,7 +1,6 @@
 """Keep agents at work on the tasks that are ready."""
 
 import fcntl
-import os
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -21,7 +20,7 @@ from git_agentscm.changes.work.views import WorkItem
 from git_agentscm.commands._work import assignment, recording
 from git_agentscm.commands._work.assignment import Assignment, anew
 from git_agentscm.commands.work import claim
-from git_agentscm.core import lists, sessions
+from git_agentscm.core import actor, lists, sessions
 from git_agentscm.core.command import Arguments, Context, Effects, Findings, Planned, Write
 from git_agentscm.core.declarations import option
 from git_agentscm.core.terminal import Terminal
@@ -74,6 +73,7 @@ class _Foreman:
     def __init__(self, ctx: Context, args: WorkRunArguments) -> None:
         self._ctx, self._args = ctx, args
         self._client = clients.find(ctx.repo, args.agent, own_code=True)
+        self._clone = actor.id_of(ctx.repo, ctx.repo.common_dir)
         self._running: dict[str, Future[None]] = {}
         # For each task that it has had: its title, its last step, and when that began.
         self._steps: dict[str, tuple[str, str, float]] = {}
@@ -83,8 +83,7 @@ class _Foreman:
 
     def _lead(self, key: str) -> str:
         """It is the same in each run of this clone, which is how a run knows its tasks."""
-        place = f"{os.uname().nodename}\0{self._ctx.repo.common_dir}\0{key}"
-        return f"{self._client.name[:100]}-{sessions.digest(place)}"
+        return f"{self._client.name[:100]}-{sessions.digest(self._clone + key)}"
 
     def _own(self, backlog: Backlog) -> list[Work]:
         return [work for work in backlog.open if work.lead == self._lead(work.id)]

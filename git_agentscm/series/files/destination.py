@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
+from git_agentscm.git.disk import spelling
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import command_line, count, invalid, unmet
 from git_agentscm.git.repository import Repository
@@ -16,7 +17,7 @@ class Destination:
     """`known` has, by name, digests of contents that are nobody's edit: at first, our last export's."""
 
     def __init__(self, repo: Repository, place: Path, *, is_file: bool) -> None:
-        self._repo, self._key = repo, digest(os.fsencode(place.resolve()))
+        self._repo, self._key = repo, digest(os.fsencode(spelling.real(place)))
         self._path = place.parent if is_file else place
         last = cache.read(repo, self._key, FOLDER) if place.exists() else None
         self.known: Mapping[str, list[str]] = last or {}

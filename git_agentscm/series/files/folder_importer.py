@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from git_agentscm.git import commits, trees
+from git_agentscm.git.disk import spelling
 from git_agentscm.git.errors import unmet
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.files import folder, listing
@@ -130,9 +131,9 @@ class FolderImporter(Importer):
 
     def _packaging(self, place: Path) -> str | None:
         """If the folder is in this working tree: the one around it, or itself if that is source code."""
-        if self.repo.bare or self.repo.cwd not in place.resolve().parents:
+        if self.repo.bare or self.repo.cwd not in spelling.real(place).parents:
             return None
-        own = place.resolve().relative_to(self.repo.cwd)
+        own = spelling.real(place).relative_to(self.repo.cwd)
         around = f"{own.parent}/"
         is_source = around == "./" or any(path.startswith(around) for path in self.paths)
         if own.parent.name != "debian":

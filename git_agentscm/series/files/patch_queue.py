@@ -8,6 +8,7 @@ from git_agentscm.core.forks.binding import QUEUE
 from git_agentscm.git import commits, history, refs, trees
 from git_agentscm.git.checkout import worktree
 from git_agentscm.git.checkout.paths import PathSet
+from git_agentscm.git.disk import spelling
 from git_agentscm.git.error_details import PathDetails
 from git_agentscm.git.errors import Error, command_line, unmet
 from git_agentscm.git.repository import Repository
@@ -21,9 +22,9 @@ def is_packaging(repo: Repository, branch: str, place: Path, *, rebasing: bool) 
 
     One that was made a series on purpose does get them, unless that rewrites it or it is a Debian package.
     """
-    if repo.cwd not in place.resolve().parents:
+    if repo.cwd not in spelling.real(place).parents:
         return False
-    path, stored = place.resolve().relative_to(repo.cwd), current.find(repo, branch)
+    path, stored = spelling.real(place).relative_to(repo.cwd), current.find(repo, branch)
     is_debians = path.parent.name == "debian"
     if not repo.objects.info(f"{refs.HEADS}{branch}:{path.parent if is_debians else path}"):
         return False

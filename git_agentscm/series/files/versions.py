@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from git_agentscm.git import shell
+from git_agentscm.git.disk import spelling
 from git_agentscm.git.process import Git
 from git_agentscm.git.repository import Repository
 from git_agentscm.series.files.folder import digest
@@ -22,7 +23,7 @@ class FolderVersions:
 
     def __init__(self, repo: Repository, path: Path, series: str) -> None:
         self._repo, self._path = repo, path
-        self._key = digest(os.fsencode(f"{path.resolve()}\0{series}"))
+        self._key = digest(os.fsencode(f"{spelling.real(path)}\0{series}"))
         seen, written = cache.read(repo, self._key, FOLDER) or ({}, {})
         # By name, the oldest first.
         self._seen: dict[str, list[str]] = seen

@@ -4,11 +4,11 @@ import fnmatch
 import os
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 from git_agentscm.core.command import Context
 from git_agentscm.core.forks.binding import LOCAL
 from git_agentscm.git import commits, history, refs, remotes
+from git_agentscm.git.disk import spelling
 from git_agentscm.git.errors import command_line, git_command, invalid, not_found
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import sightings
@@ -123,7 +123,7 @@ def _read_archives(repo: Repository) -> dict[str, NewBase]:
 
 def archive(repo: Repository, name: str, field: str) -> NewBase | None:
     """The archive or folder at this path, unless a commit has that name."""
-    known, path = repo.shared(_read_archives), Path(os.path.realpath(repo.start / name))
+    known, path = repo.shared(_read_archives), spelling.real(repo.start / name)
     if name in known or not os.access(path, os.F_OK) or repo.resolve(name):
         return known.get(name)
     from git_agentscm.series.model import archives
