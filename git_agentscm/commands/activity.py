@@ -6,11 +6,11 @@ from collections.abc import Callable
 from itertools import groupby, islice
 
 from git_agentscm.commands._activity.sources import Happening, by_ref
-from git_agentscm.core import database, lists, paging, times
+from git_agentscm.core import database, paging, times
 from git_agentscm.core.command import Arguments, Context
 from git_agentscm.core.declarations import HUB, LOCAL, CommandLine, Route, Tool, flag, option
 from git_agentscm.core.paging import Limit
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.git.text import one_line
@@ -136,7 +136,7 @@ def _caught_up(ctx: Context, db: sqlite3.Connection) -> sqlite3.Connection:
     return db
 
 
-def show(out: Terminal, result: Activity) -> lists.Hints:
+def show(out: Terminal, result: Activity) -> Hints:
     if not result.events:
         out.line("No event was found.")
     for day, some in groupby(result.events, lambda each: times.day(each.time)):

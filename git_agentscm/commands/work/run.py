@@ -20,10 +20,10 @@ from git_agentscm.changes.work.views import WorkItem
 from git_agentscm.commands._work import assignment, recording
 from git_agentscm.commands._work.assignment import Assignment, anew
 from git_agentscm.commands.work import claim
-from git_agentscm.core import actor, lists, sessions
+from git_agentscm.core import actor, sessions
 from git_agentscm.core.command import Arguments, Context, Effects, Findings, Planned, Write
 from git_agentscm.core.declarations import option
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git import refs
 from git_agentscm.git.checkout import uncommitted
 from git_agentscm.git.errors import Error, command_line, count, unmet
@@ -266,7 +266,7 @@ def _in_words(verdict: Verdict) -> str:
     return ": ".join([verdict.state.replace("_", " "), *(each.text for each in verdict.blockers[:1])])
 
 
-def show(out: Terminal, result: WorkedOff) -> lists.Hints:
+def show(out: Terminal, result: WorkedOff) -> Hints:
     had = out.did("Nothing more can be done. The agents had", "The agents would begin with")
     out.line(f"{had} {count(len(result.tasks), 'task')}.")
     for task in result.tasks:
