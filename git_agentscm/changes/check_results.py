@@ -31,7 +31,6 @@ class ChangeCheck(Model):
     text: str
     record: str | None
     output: str | None
-    output_truncated: bool
 
 
 def of(change: Change, authority: Authority, revisions: list[Revision], *, landed: bool) -> list[ChangeCheck]:
@@ -95,9 +94,7 @@ def _result(judge: Judge, rules: Rules, name: str, tree: str, content: str) -> C
         how = judge.assurance(status.basis).replace("_", "-")
         said += filter(None, [f"{how} by {judge.signer(status.basis) or record.by}", record.summary])
     file = outputs.file(judge.repo, record.id) if record else None
-    kept = file.read_bytes() if file and file.exists() else None
-    output = None if kept is None else "\n".join(lists.output_rows(kept.decode(errors="replace")))
-    size = record.output.size if record and record.output else 0
+    kept = file.read_bytes().decode(errors="replace") if file and file.exists() else None
     return ChangeCheck(
         name=name,
         content=content,
@@ -106,6 +103,5 @@ def _result(judge: Judge, rules: Rules, name: str, tree: str, content: str) -> C
         sound=status.state == "passed" and not doubts,
         text="; ".join(said),
         record=record.id if record else None,
-        output=output and output[-_OUTPUT_CHARACTERS:],
-        output_truncated=bool(kept and (len(kept) < size or (output or "")[_OUTPUT_CHARACTERS:])),
+        output=kept and "\n".join(lists.output_rows(kept))[-_OUTPUT_CHARACTERS:],
     )

@@ -83,7 +83,7 @@ def evaluate(
         elif check is None:
             action = command_line("evidence", "record", name, *where, "--result", "passed", "-m", "TEXT")
         else:
-            own = rules.read(repo).checks.get(name) if source else check
+            own = repo.shared(rules.read).checks.get(name) if source else check
             other = ["--policy", source.name] if source and (not own or own.recipe != check.recipe) else []
             partial = basis and (basis.record.coverage == "partial" or basis.record.extra_files)
             fresh = ["--rev", "HEAD"] if partial and not rev else []

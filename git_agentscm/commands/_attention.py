@@ -1,7 +1,7 @@
 """What needs somebody, by the results of other commands. `report` and the overview both show this."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from git_agentscm.changes.verdict import Code, Verdict
 from git_agentscm.commands.collisions import Collisions
@@ -18,7 +18,6 @@ from git_agentscm.git.errors import count
 Tone = Literal["bad", "warn", "good"]
 # The blockers on the lines of changes, by branch and code. One cause gets no second line.
 _Said = Mapping[tuple[str | None, Code], str]
-_TONES = ("bad", "warn", "good")
 
 
 class Matter(NamedTuple):
@@ -39,15 +38,15 @@ def matters(results: Sequence[object], unread: Mapping[str, str], notices: Itera
     blocked = [(e.branch, e.verdict) for e in lines if e.verdict and e.verdict.state == "blocked"]
     said = {(branch, each.code): each.text for branch, verdict in blocked for each in verdict.blockers}
     found += [each for result in results for each in _of(result, said)]
-    return sorted(found, key=lambda matter: _TONES.index(matter.tone))
+    return sorted(found, key=lambda matter: get_args(Tone).index(matter.tone))
 
 
 def _of(result: object, said: _Said) -> Iterator[Matter]:
     match result:
         case SourceStanding():
             for name, when in result.fetches.items():
-                if said := times.staleness(when):
-                    yield Matter("warn", "stale", f"{name}: {said}")
+                if age := times.staleness(when):
+                    yield Matter("warn", "stale", f"{name}: {age}")
         case GateOverview():
             yield from _of_gates(result, said)
         case WorkOverview():
@@ -69,6 +68,8 @@ def _of(result: object, said: _Said) -> Iterator[Matter]:
             for request in (each for each in result.items if each.state == "uncertain"):
                 text = f"{request.title}: whether the forge has its request is not known"
                 yield Matter("warn", "uncertain", text, "", {"only": "requests"})
+            if result.has_more:
+                yield Matter("warn", "partial", f"only the newest {len(result.items)} requests were read")
         case FlakyChecks():
             for check in result.items:
                 text = f"{check.name} passed only on another try, {count(check.times, 'time')} in 30 days"
@@ -84,9 +85,10 @@ def _of_gates(gates: GateOverview, said: _Said) -> Iterator[Matter]:
         is_said = said.get((each.branch, "check_failed"), "").startswith(f"{failed} ")
         if failed and not is_said and not (gates.red and gates.red.tip == each.commit):
             yield Matter("bad", "failed", f"{failed}, on {each.branch}", "", there)
-    if gates.unjudged:
-        text = f"the policy cannot be used on {count(len(gates.unjudged), 'branch')}"
-        yield Matter("bad", "policy", text, "", there)
+    if unjudged := len(gates.unjudged):
+        yield Matter("bad", "policy", f"the policy cannot be used on {count(unjudged, 'branch')}", "", there)
+    elif not gates.target:
+        yield Matter("warn", "unknown", "there is no target, or its policy cannot be used")
 
 
 def _of_changes(changes: WorkOverview) -> Iterator[Matter]:
@@ -94,15 +96,16 @@ def _of_changes(changes: WorkOverview) -> Iterator[Matter]:
         page, key = ("review", line.review_id) if line.review_id else ("work", line.work_id)
         if line.verdict and (line.review_id or line.verdict.state != "working"):
             yield _of_verdict(f"{line.title}, by {line.name}", line.verdict, page, str(key))
+        if rivals := " and ".join(changes.rival_leads.get(str(line.work_id), ())):
+            yield Matter("bad", "rivals", f"{line.title}: {rivals} each took it over", page, {"id": str(key)})
     led = {line.review_id for line in changes.agents}
     for each in (each for each in changes.reviews.items if each.review_id not in led):
         yield _of_verdict(f"{each.title}, by {each.author}", each.verdict, "review", each.review_id)
     for branch, verdict in changes.refused.items():
         if verdict.state == "blocked":
             yield _of_verdict(branch, verdict, "work", branch)
-    if changes.unpushed:
-        text = f"the target has {count(changes.unpushed, 'commit')} that its remote lacks"
-        yield Matter("warn", "not pushed", text)
+    if ahead := changes.unpushed:
+        yield Matter("warn", "not pushed", f"the target has {count(ahead, 'commit')} that its remote lacks")
 
 
 def _of_verdict(name: str, verdict: Verdict, page: str, key: str) -> Matter:

@@ -45,6 +45,11 @@ def test_a_refusal_an_override_and_every_doubtful_check_are_shown(crew):
     ann.ok("review", "diff", review, "--as", "bob")
     ann.says("accept", review, "--as", "bob", status=1)
     ann.edit("a", {3: "later"}, "The target moves on")
+    with serving(ann, "--public") as client:
+        open_to_all = "".join(
+            read(client, review).markup + client.get(path).text for path in ("/", "/activity")
+        )
+        assert "twice:8080" not in open_to_all and "untidy" not in open_to_all and "--output" in open_to_all
     with serving(ann) as client:
         page = read(client, review)
         assert page.texts["gates"] == read(client, work, "work").texts["gates"]
@@ -90,7 +95,8 @@ def test_a_reviewer_finds_the_stack_what_is_new_and_a_command_that_lands_it(team
         assert team.read("z é.py") and read(client, "lower").is_green
 
         team.git("merge", "--no-edit", "upper")
-        assert read(client, "upper").is_green and not read(client, "upper").commands
+        page = read(client, "upper")
+        assert "landed 0 approvals, of 1" in page.texts["review"] and not page.is_green and not page.commands
         assert team.ok("review", "show", "upper")["review"]["status"] == "merged"
         assert team.ok("review", "list")["items"] == []
 

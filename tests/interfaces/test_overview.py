@@ -76,6 +76,10 @@ def test_in_any_state_of_a_team_the_overview_has_what_the_commands_report(crew, 
     if pick.random() < 0.4:
         ann.git("branch", "orphan", ann.git("commit-tree", "-m", "Unrelated", ann.tree()))
     said = of_changes(ann)
+    if pick.random() < 0.3:
+        ann.git("remote", "add", "gone", ann.path.parent / "gone")
+        ann.git("config", "agentscm.leaseRemote", "gone")
+        said.append(ann.fails("lease_unknown", "lease", "list")["message"])
     assert NOTHING in assert_all_is_shown(ann, said) or said or ann.rev("main") != ann.rev("origin/main")
 
 
@@ -89,6 +93,7 @@ def test_in_any_state_of_a_fork_the_overview_has_every_stop(fork, seed):
     fork.git("merge", "--no-ff", "--no-commit", "topic")
     fork.edit("c", {3: "only in the merge"}, "Merge topic")
     fork.ok("init")
+    fork.git("push")
     for name in pick.sample("abc", pick.randint(1, 2)):
         fork.upstream.edit(name, {pick.choice([3, 3, 15]): "upstream"}, f"Upstream {name}")
     fork.git("fetch", "upstream")
@@ -96,6 +101,8 @@ def test_in_any_state_of_a_fork_the_overview_has_every_stop(fork, seed):
         fork.run(*words)
     status = fork.ok("status")
     said = [each["name"] for each in status["waiting"]] + status["guessed"]
+    if fork.rev("main") != fork.rev("origin/main"):
+        said.append("not pushed")
     if status["operation"]:
         said.append(status["operation"]["summary"])
     else:
@@ -160,6 +167,12 @@ def test_an_old_fetch_and_a_drawing_that_is_cut_are_said(crew):
         ann.git("branch", f"b{number}")
         ann.git("reset", "--hard", "HEAD^")
     assert "The drawing leaves out 21 pairs;" in overview(ann)["collisions"]  # Of 171, for 19 branches.
+
+
+def test_a_target_whose_policy_is_broken_is_no_all_clear(team):
+    team.commit("Break the policy", {".agentscm.toml": "[gates]\nchecks = 1\n"})
+    team.git("switch", "--detach", "HEAD^")
+    assert "policy cannot be used" in overview(team)["attention"]
 
 
 @pytest.mark.slow

@@ -12,13 +12,14 @@ from git_agentscm.store.model import Model
 
 class WorkOverview(Model):
     """`refused` has the branches without work or a review whose landing was refused. `unpushed` counts the
-    commits of the usual target that its remote lacked when it was last seen.
+    commits of the usual target that its remote lacked when it was last seen. `rival_leads` is by work.
     """
 
     agents: list[AgentLine]
     reviews: ReviewPage
     refused: dict[str, Verdict]
     unpushed: int
+    rival_leads: dict[str, list[str]]
 
 
 def run(ctx: Context, args: NoArguments) -> WorkOverview:
@@ -33,4 +34,5 @@ def run(ctx: Context, args: NoArguments) -> WorkOverview:
             for branch in sorted(verdicts.refused_branches() - {line.branch for line in agents})
         },
         unpushed=len(verdicts.unpushed()),
+        rival_leads={e.id: e.work.rivals for e in verdicts.changes.current() if e.work and e.work.rivals},
     )

@@ -118,10 +118,11 @@ def answer(endpoint: Endpoint, given: Mapping[str, object], directory: Path, hel
     return Response(body, 200, headers, media)
 
 
-def page(reader: Reader, path: str, query: bytes, *, worktrees: bool) -> Response:
+def page(reader: Reader, path: str, query: bytes, *, worktrees: bool, outputs: bool) -> Response:
     """It blocks for a few seconds at most."""
     given = dict(parse_qsl(os.fsdecode(query[:MAX_QUERY_BYTES]), errors="surrogateescape"))
-    status, body = rendering.render(Visit(reader, _PATIENCE, worktrees=worktrees), path, given, served=True)
+    visit = Visit(reader, _PATIENCE, worktrees=worktrees)
+    status, body = rendering.render(visit, path, given, served=True, outputs=outputs)
     policy = {"Content-Security-Policy": f"{rendering.POLICY}; frame-ancestors 'none'"}
     return Response(body, status, policy, "text/html")
 

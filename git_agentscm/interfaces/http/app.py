@@ -37,7 +37,7 @@ class App:
         # Pages take no slot. They share their commands' runs, and bound them by themselves.
         self._reader = Reader(checkouts["own"] or Path(), answers.for_a_page)
         registry.prepare([*(each.command for each in endpoints()), *pages.COMMANDS])
-        exposed = access.public and not access.token
+        self._is_exposed = exposed = access.public and not access.token
         served = (each for each in endpoints() if not (exposed and each.route.path.startswith(EXPLORER)))
         self._routes = [(compile_path(each.route.path)[0], each) for each in served]
         self._fixed = {"/health": b'{"status":"ok"}', "/openapi.json": answers.encode(openapi.document())}
@@ -71,9 +71,8 @@ class App:
         is_browsing = "text/html" in headers.get("accept", "") and not path.startswith("/v1/")
         if path in pages.PAGES or is_browsing:
             worktrees = self._checkouts["collisions"] == self._checkouts["own"]
-            return await anyio.to_thread.run_sync(
-                partial(answers.page, self._reader, path, query, worktrees=worktrees)
-            )
+            page = partial(answers.page, worktrees=worktrees, outputs=not self._is_exposed)
+            return await anyio.to_thread.run_sync(page, self._reader, path, query)
         endpoint, segments = self._find(path)
         if endpoint.route.private and not access.token:
             raise HttpRefusal(

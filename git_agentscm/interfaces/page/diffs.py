@@ -1,6 +1,5 @@
 """A diff as the pages draw it: by file, with numbered and coloured lines."""
 
-import codecs
 import json
 import os
 import re
@@ -13,6 +12,7 @@ from pathlib import Path
 
 from git_agentscm.git.process import Git
 from git_agentscm.git.text import escaped
+from git_agentscm.series.files.unified_diff import unquoted
 
 # A file with more lines or characters is folded after a tenth of them. The fold holds only so many.
 _OPEN_LINES, _OPEN_CHARACTERS, _FOLDED_LINES = 500, 50_000, 20_000
@@ -87,9 +87,7 @@ def _path(section: str) -> str:
     moved = re.search(r"\n(?:rename|copy) to (.*)", section)
     names = section.partition("\n")[0].removeprefix("diff --git ") if section.startswith("diff ") else ""
     name = moved[1] if moved else names[len(names) // 2 + 1 :].replace("b/", "", 1)
-    if name.startswith('"'):
-        return os.fsdecode(codecs.decode(os.fsencode(name[1:-1]), "unicode_escape").encode("latin-1"))
-    return name
+    return unquoted(os.fsencode(name))
 
 
 def _lines(section: str) -> list[DiffLine]:

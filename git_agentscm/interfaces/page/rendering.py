@@ -71,20 +71,21 @@ def templates() -> jinja2.Environment:
     environment.filters |= {"ago": times.ago, "clock": times.clock, "hour": times.hour, "of": count}
     environment.filters |= {"target": title, "remaining": remaining, "explained": gates.explained}
     environment.globals |= {"address": _address, "draw": drawings, "style": Markup(_STYLE), "policy": POLICY}
-    environment.globals["command_line"] = command_line
-    environment.globals |= {"transcript": Transcript, "words": _WORDS}
+    environment.globals |= {"command_line": command_line, "transcript": Transcript, "words": _WORDS}
     return environment
 
 
-def render(visit: Visit, path: str, query: Query, *, served: bool) -> HtmlPage:
-    """One that is not `served` is a file of its own: it links to no other page, and never reloads."""
+def render(visit: Visit, path: str, query: Query, *, served: bool, outputs: bool = False) -> HtmlPage:
+    """One that is not `served` is a file of its own: it links to no other page, and never reloads.
+    Checks' `outputs` may have this host's secrets.
+    """
     page = PAGES.get(path, missing)
     facts = page(visit, query)
     common = {"standing": visit.standing, "served": served, "worktrees": visit.worktrees, "query": query}
-    common |= {"path": path[1:]}
+    common |= {"path": path[1:], "outputs": outputs, "diffs": PageDiffs()}
     common |= {"read_at": min((part.time for part in visit.parts), default=visit.standing.time)}
     common |= {"is_slow": any(part.is_slow or part.is_overtaken for part in visit.parts)}
-    common |= {"diffs": PageDiffs()}
+    common |= {"is_old": any(part.is_old for part in visit.parts)}
     if page is missing:  # Its path may be of any depth, where relative links would lead astray.
         common |= {"served": False, "home": "../" * (path.count("/") - 1) or "./"}
     text = templates().get_template(f"{page.__name__}.html").render(facts | common)

@@ -144,9 +144,9 @@ def _read_head(file: FileDiff, rows: Lines, at: int) -> int:
         quoted = re.fullmatch(rb"(%s|\S+) (%s|\S+)" % (_QUOTED, _QUOTED), names)
         # With spaces in them, the two are alike unless further lines name them.
         halves = quoted.groups() if quoted else (names[: len(names) // 2], names[len(names) // 2 + 1 :])
-        file.old, file.new = map(_unquoted, halves)
+        file.old, file.new = map(unquoted, halves)
         while (at := at + 1) < len(rows) and (fact := _EXTENDED.match(rows[at])):
-            file.facts[fact[1].decode()] = _unquoted(fact[2])
+            file.facts[fact[1].decode()] = unquoted(fact[2])
         file.old = None if "new file mode" in file.facts else file.old
         file.new = None if "deleted file mode" in file.facts else file.new
     old, new = [*rows[at : at + 2], b"", b""][:2]
@@ -170,10 +170,10 @@ def _name(row: bytes) -> str | None:
         return None
     if b"\\" in name and not quoted:
         raise BadPatchFile(f"has the name {os.fsdecode(name)}: write it with / between folders")
-    return _unquoted(name.rstrip())
+    return unquoted(name.rstrip())
 
 
-def _unquoted(name: bytes) -> str:
+def unquoted(name: bytes) -> str:
     if re.fullmatch(_QUOTED, name):
         name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1", "replace")
     return os.fsdecode(name)

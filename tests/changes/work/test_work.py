@@ -153,6 +153,7 @@ def test_rival_takeovers_are_a_conflict_until_the_next(clones):
     work(second, "cy", "handover", "--take", "-m", "two")
     converge(first, second)
     assert sorted(first.ok("work", "show")["rival_leads"]) == ["bob", "cy"]
+    assert "rivals" in [each["word"] for each in first.ok("report")["attention"]]
     for who in ("bob", "cy"):
         first.fails("not_lead", "--as", who, "work", "finish")
     assert work(first, "cy", "handover", "--take", "-m", "settled")["work"]["rival_leads"] == []
