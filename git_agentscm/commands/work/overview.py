@@ -34,5 +34,7 @@ def run(ctx: Context, args: NoArguments) -> WorkOverview:
             for branch in sorted(verdicts.refused_branches() - {line.branch for line in agents})
         },
         unpushed=len(verdicts.unpushed()),
-        rival_leads={e.id: e.work.rivals for e in verdicts.changes.current() if e.work and e.work.rivals},
+        rival_leads={
+            e.work.id: e.work.rivals for e in verdicts.changes.current() if e.work and e.work.rivals
+        },
     )
