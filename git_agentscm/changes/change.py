@@ -5,7 +5,7 @@ field, are tied by their branch. A change can lack any of its parts.
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -14,7 +14,7 @@ from git_agentscm.changes.review import review_log
 from git_agentscm.changes.review.authority import Home
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Draft, Review
-from git_agentscm.changes.work import state
+from git_agentscm.changes.work.index import WorkIndex
 from git_agentscm.changes.work.state import Work
 from git_agentscm.core import base
 from git_agentscm.core.command import Context
@@ -77,64 +77,15 @@ class Change:
         return bool(going_on) and not self.abandoned
 
 
-class Changes:
+class Changes(WorkIndex):
     """The changes of `logs`, whose first is this repository's own. Ended ones are read only when named."""
 
     def __init__(self, logs: Sequence[ReviewLog], work_commit: str | None = None) -> None:
-        """Without `work_commit`, the work is read as it is now."""
-        self.logs, self.repo = logs, logs[0].repo
-        self.work_commit = work_commit or refs.get(self.repo, WORK)
-        works, self.work_log, self._over = state.load_open(self.repo, self.work_commit)
-        self._asked: set[str] = set()
-        self._index(works)
+        super().__init__(logs[0].repo, work_commit)
+        self.logs = logs
 
     def log(self, home: Home) -> ReviewLog:
         return next(log for log in self.logs if log.home == home)
-
-    def _index(self, works: list[Work]) -> None:
-        """The oldest first."""
-        self._works = {work.id: work for work in sorted(works, key=lambda w: (w.start.position, w.id))}
-        self._by_draft = {key: work for work in self._works.values() for key in work.start.drafts or ()}
-        self._by_branch: dict[str | None, list[Work]] = {}
-        for work in self._works.values():
-            self._by_branch.setdefault(work.text("branch"), []).append(work)
-
-    @cached_property
-    def _ended(self) -> list[state.EndedWork]:
-        """The latest first."""
-        return sorted((state.EndedWork(*group.labels) for group in self._over.groups), reverse=True)
-
-    def _read_ended(self, ids: Collection[str | None], branches: Collection[str | None] = ()) -> None:
-        wanted = {key for key in ids if key and re.fullmatch(r"\w+", key)}
-        if any(branches):
-            wanted |= {each.id for each in self._ended if each.branch and each.branch in branches}
-        if wanted := wanted - self._asked - self._works.keys():
-            self._asked |= wanted
-            works, log = state.load(self.repo, self.work_commit, wanted)
-            self.work_log.unreadable |= log.unreadable
-            self._index([*self._works.values(), *works])
-
-    def all_work(self, ended: int | None = None) -> list[Work]:
-        """The newest first. With a number, older work than that many `ended` ones may be left out."""
-        if ended != 0:
-            self._read_ended({each.id for each in self._ended[:ended]})
-        return list(reversed(self._works.values()))
-
-    def works(self, ids: Collection[str]) -> dict[str, Work]:
-        """Those of the whole `ids` that this clone has."""
-        self._read_ended(ids)
-        return {key: self._works[key] for key in ids if key in self._works}
-
-    def chain(self, first: Work, last: str) -> list[str]:
-        """Of open work in which each comes after the next, from `first` to the id `last`, if there is one."""
-        chains, visited = [[first]], {first.id}
-        for chain in chains:
-            if chain[-1].id == last:
-                return [work.label for work in chain]
-            further = self.works(set(chain[-1].after) - visited) if chain[-1].open else {}
-            visited.update(further)
-            chains += [[*chain, work] for work in further.values()]
-        return []
 
     def work_of(self, draft: Draft) -> Work | None:
         first = draft.first
@@ -403,6 +354,11 @@ def read(ctx: Context) -> Changes:
     changes = Changes(review_log.read_all(ctx))
     ctx.mention_unreadable(changes.work_log.unreadable, WORK)
     return changes
+
+
+def read_own(ctx: Context, work_commit: str | None = None) -> Changes:
+    """Without those of a memory that another repository keeps."""
+    return Changes([review_log.read(ctx, Home())], work_commit)
 
 
 def is_superseded(change: Change, tip: str) -> bool:

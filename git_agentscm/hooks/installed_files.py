@@ -19,6 +19,12 @@ class HookEdit(NamedTuple):
     keep_as: Path | None = None
     restore: Path | None = None
 
+    @staticmethod
+    def of_text(file: Path, text: str) -> "HookEdit":
+        """The file keeps its mode."""
+        mode = file.stat().st_mode if file.exists() else 0o644
+        return HookEdit(file, text.encode(errors="backslashreplace"), mode)
+
     def apply(self) -> None:
         draft = self.restore
         if self.content is not None:

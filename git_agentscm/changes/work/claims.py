@@ -4,9 +4,10 @@ import contextlib
 import fcntl
 import os
 from collections.abc import Callable
-from typing import TypeVar
 
 from git_agentscm.changes.work import sharing
+from git_agentscm.changes.work.state import Work
+from git_agentscm.changes.work.worktrees import NewWorktree
 from git_agentscm.core.command import Context
 from git_agentscm.core.forks import binding
 from git_agentscm.git import refs, remotes
@@ -16,7 +17,8 @@ from git_agentscm.store import cache, outbox, push, retry, unions
 from git_agentscm.store.remote import Remote
 from git_agentscm.store.unions import WORK
 
-T = TypeVar("T")
+# A task as it is claimed, and its worktree.
+Claim = tuple[Work, NewWorktree | None]
 
 
 def deciding_remote(repo: Repository, given: str | None) -> Remote | None:
@@ -37,29 +39,30 @@ def deciding_remote(repo: Repository, given: str | None) -> Remote | None:
 
 
 def settle(
-    ctx: Context, remote: Remote | None, decide: Callable[[str | None], tuple[str | None, tuple[str, T]]]
-) -> T:
-    """`decide` gives the ref's next value, the task's id and the outcome, anew if someone else was first.
+    ctx: Context, remote: Remote | None, decide: Callable[[str | None], tuple[str | None, Claim]]
+) -> Claim:
+    """`decide` gives the ref's next value and the claim, anew if someone else was first.
 
     Only that task is sent. This clone learns of the claim after the remote has taken it.
     """
 
-    def attempt(remote: Remote) -> T:
+    def attempt(remote: Remote) -> Claim:
         old = outbox.take_in(remote, WORK, planning=ctx.planning).commit
-        new, (key, outcome) = decide(old)
+        new, claim = decide(old)
         if new != old and not ctx.planning:
+            key = claim[0].id
             if not (parcel := sharing.parcel(remote, new, [key])).moves:
                 raise unmet(f"{key} is not shared with {remote.name}; name its remote with --remote")
             push.send(remote, parcel)
             outbox.note_sent(remote, WORK, parcel)
             unions.absorb(ctx.repo, WORK, new)
-        return outcome
+        return claim
 
     if remote:
         return retry.until_won(lambda: attempt(remote))
     if ctx.planning:
-        return decide(refs.get(ctx.repo, WORK))[1][1]
-    return unions.update(ctx.repo, WORK, "work claim", decide)[1]
+        return decide(refs.get(ctx.repo, WORK))[1]
+    return unions.update(ctx.repo, WORK, "work claim", decide)
 
 
 class Markers:

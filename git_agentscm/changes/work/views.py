@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from git_agentscm.changes.conversations.views import ConversationCoverage
-from git_agentscm.changes.work.state import Phase, ReportedAction, Setup, Usage, Work
+from git_agentscm.changes.work.state import Phase, ReportedAction, Setup, Usage, Work, WorkEvent
 from git_agentscm.checks.views import EvidenceView
 from git_agentscm.store.model import Model, Oid
 
@@ -38,15 +38,18 @@ class WorkItem(Model):
     updated_at: str
 
 
-class UsageTotals(Model):
-    """Sums of what was reported. Null is unknown, not zero. Unless `complete`, a sum is a lower bound."""
-
-    reports: int
+class TokenSums(Model):
     input_tokens: int | None
     output_tokens: int | None
     cached_tokens: int | None
     cache_read_tokens: int | None
     cache_write_tokens: int | None
+
+
+class UsageTotals(TokenSums):
+    """Sums of what was reported. Null is unknown, not zero. Unless `complete`, a sum is a lower bound."""
+
+    reports: int
     sessions: int
     sessions_without_usage: int
     complete: bool
@@ -169,9 +172,8 @@ def change_record(
 ) -> ChangeRecord:
     setups: dict[str, Setup] = {}
     for new in (event.setup for event in work.unique.values() if event.setup):
-        setups[new.session_id] = setups.get(new.session_id, new).replacing(
-            **new.model_dump(exclude_none=True)
-        )
+        earlier = setups.get(new.session_id, new)
+        setups[new.session_id] = earlier.replacing(**new.model_dump(exclude_none=True))
     decided, totals = decisions(work), usage(work)
     lists: dict[str, list[Any]] = {
         "session_setups": [setups[key] for key in sorted(setups)],
@@ -187,24 +189,14 @@ def change_record(
         "model": any(setup.model for setup in setups.values()),
         "usage": totals.complete,
     }
-    handovers = [
-        Handover(
-            generation=e.generation,
-            by=e.by,
-            to=work.lead_of(e.generation),
-            takeover=bool(e.takeover),
-            summary=e.summary,
-        )
-        for e in work.applied
-        if e.kind == "handover" and not e.claim_id
-    ]
+    handovers = [event for event in work.applied if event.kind == "handover" and not event.claim_id]
     data: dict[str, Any] = dict(item(work)) | {
         "work_version": len(work.applied),
         "intent": work.text("intent"),
         "summary": work.text("summary"),
         "source": source,
         "decision": decided[-1] if decided else None,
-        "last_handover": handovers[-1] if handovers else None,
+        "last_handover": _handover(work, handovers[-1]) if handovers else None,
         "latest_action": action,
         "reported_action": next((event.action for event in reversed(work.applied) if event.action), None),
         "usage": totals,
@@ -218,22 +210,24 @@ def change_record(
     return _fitted(ChangeRecord(**data))
 
 
+def _handover(work: Work, event: WorkEvent) -> Handover:
+    said = event.model_dump(include={"generation", "by", "summary"})
+    return Handover(**said, to=work.lead_of(event.generation), takeover=bool(event.takeover))
+
+
 def _fitted(record: ChangeRecord) -> ChangeRecord:
     """Entries go from the end of one list after another, the least needed first."""
     for name in ("session_setups", "earlier_decisions", "source_refs", "scope", "blockers"):
-        while (
-            len(
-                json.dumps({"result": record.model_dump()}, indent=2, ensure_ascii=False).encode(
-                    errors="replace"
-                )
-            )
-            > _BUDGET
-        ):
+        while _size(record) > _BUDGET:
             holder = record.decision if name == "source_refs" else record
             if not holder or not (some := getattr(holder, name)):
                 break
             fewer = {name: some[:-1], f"{name}_omitted": getattr(holder, f"{name}_omitted") + 1}
-            record = record.replacing(
-                **(fewer if holder is record else {"decision": holder.replacing(**fewer)})
-            )
+            holder = holder.replacing(**fewer)
+            record = holder if isinstance(holder, ChangeRecord) else record.replacing(decision=holder)
     return record
+
+
+def _size(record: ChangeRecord) -> int:
+    text = json.dumps({"result": record.model_dump()}, indent=2, ensure_ascii=False)
+    return len(text.encode(errors="replace"))

@@ -14,10 +14,9 @@ from typing import BinaryIO
 
 from git_agentscm.agents import clients
 from git_agentscm.agents.clients import AgentClient, Turn
-from git_agentscm.changes import change, leases
+from git_agentscm.changes import change, leases, stacks
 from git_agentscm.changes.landing import health, reverts
 from git_agentscm.changes.landing.rules import Policies
-from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review.authority import Authority
 from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.changes.work import worktrees
@@ -51,9 +50,9 @@ If it cannot be done, say why with `git agentscm work checkpoint --blocker TEXT`
 
 
 @contextmanager
-def anew(ctx: Context, place: Path, identity: str | None = None) -> Iterator[Context]:
+def anew(ctx: Context, identity: str | None = None, place: Path | None = None) -> Iterator[Context]:
     """A repository remembers what it has read, and serves one thread."""
-    with Repository(place, env=shell.environment(ctx.repo)) as repo:
+    with Repository(place or ctx.repo.cwd, env=shell.environment(ctx.repo)) as repo:
         fresh = dataclasses.replace(ctx, repo=repo, identity=identity)
         fresh.progress, fresh.announce = lambda *_: None, lambda _: None
         repo.guard = partial(_guard.refuse_undecided, fresh)
@@ -107,7 +106,7 @@ class Assignment:
         """Until the task waits for someone else. Raises if the agent can do no more."""
         steps = 0
         while not self.ctx.stop.is_set():
-            with anew(self.ctx, self.place, self.lead) as ctx:
+            with anew(self.ctx, self.lead, self.place) as ctx:
                 work, verdict, target = self._look(ctx)
                 has_more = verdict.state in ("in_review", "ready") and _uncommitted(ctx.repo)
                 if work.lead != self.lead or not (is_due(work, verdict) or has_more):
@@ -136,8 +135,8 @@ class Assignment:
         changes = change.read(ctx)
         found = changes.find(self.key)
         assert found.work
-        usual = changes.logs[0].authority(authorities.of_branch(ctx.repo, None))
-        return found.work, Verdicts(ctx, changes).of(found), found.draft.authority if found.draft else usual
+        target = found.draft.authority if found.draft else stacks.target_of(changes, "", None)
+        return found.work, Verdicts(ctx, changes).of(found), target
 
     def _ask(self, ctx: Context, brief: str) -> None:
         recording.note(ctx, self.key, action=ReportedAction(command=_TURN))
@@ -146,7 +145,7 @@ class Assignment:
         if ctx.stop.is_set():
             return
         self.heard.append(turn)
-        with anew(ctx, self.place, self.lead) as after:
+        with anew(ctx, self.lead, self.place) as after:
             work = change.read(after).find(self.key).work
             # It is done only once it has landed.
             if work and work.phase == "done" and not work.applied[-1].landed:
@@ -186,11 +185,8 @@ class Assignment:
 
 
 def _objections(verdict: Verdict) -> list[str]:
-    return [
-        each.text
-        for each in verdict.blockers
-        if each.code not in ("not_proposed", "review_required", "target_red")
-    ]
+    for_others = ("not_proposed", "review_required", "target_red")
+    return [each.text for each in verdict.blockers if each.code not in for_others]
 
 
 def _merge(repo: Repository, work: Work, target: Authority) -> list[str] | None:

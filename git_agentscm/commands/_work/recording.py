@@ -8,13 +8,11 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from git_agentscm.changes import backlog, leases, transaction
-from git_agentscm.changes.change import Changes
+from git_agentscm.changes.change import Changes, read_own
 from git_agentscm.changes.conversations import views as conversations
 from git_agentscm.changes.inbox import letters, seen
 from git_agentscm.changes.inbox.letters import Letter
 from git_agentscm.changes.lookups import implied_work
-from git_agentscm.changes.review import review_log
-from git_agentscm.changes.review.authority import Home
 from git_agentscm.changes.review.state import Draft
 from git_agentscm.changes.transaction import Transaction
 from git_agentscm.changes.work import state, views
@@ -144,7 +142,7 @@ def planned(changes: Changes, work: Work, args: Planning, dropped: Sequence[str]
     return {"priority": args.priority, "after": added or None, "not_after": gone or None}
 
 
-def owner(repo: Repository) -> str | None:
+def _owner(repo: Repository) -> str | None:
     name = os.fsdecode(repo.committer or b"").partition(" <")[0]
     return name.encode(errors="replace")[:200].decode(errors="ignore") or None
 
@@ -193,11 +191,9 @@ def change(
 
     def decide(commit: str | None) -> tuple[str | None, WorkChanged]:
         """The ref's next value, and the answer."""
-        if args.request_id and (
-            earlier := _replay(state.load(repo, commit)[0], me, args.request_id, request)
-        ):
+        if earlier := _replay(repo, commit, me, args.request_id, request):
             return commit, outcome(earlier, list(earlier.events.values())[-1], replayed=True)
-        changes = Changes([review_log.read(ctx, Home())], commit)
+        changes = read_own(ctx, commit)
         added = events.Appender(repo, commit, changes.work_log)
         if kind == "start":
             work = Work(f"wrk_{events.digest(seed)[:12]}", {})
@@ -210,7 +206,9 @@ def change(
             return commit, outcome(work, None)
         *before, own = wanted
         own = common | {"source_refs": _refs(repo, args, work)} | own
-        if kind not in ("start", "usage"):
+        if kind == "start":
+            own["owner"] = _owner(repo)
+        elif kind != "usage":
             own |= _whereabouts(repo, own.get("branch") or work.text("branch"), is_lead=me == work.lead)
         after, generation = dict(work.events), work.generation if work.events else 1
         shared = {"kind": kind, "generation": generation, "request_id": args.request_id}
@@ -268,7 +266,7 @@ def with_review_and_leases(
         return answer
 
     def follow() -> Planned[WorkChanged]:
-        before = Changes([review_log.read(ctx, Home())])
+        before = read_own(ctx)
         answer, recorded = recording.take(ctx)
         own = before.find(answer.work.id)
         work = own.work or implied_work(own)
@@ -292,17 +290,14 @@ def outcome(work: Work, event: WorkEvent | None, *, replayed: bool = False) -> W
     return WorkChanged(work=views.item(work), usage=views.usage(work), event=kind, replayed=replayed)
 
 
-def _replay(works: list[Work], me: str, request_id: str, request: str) -> Work | None:
-    """The work as it was just after the request."""
-    for work in works:
+def _replay(repo: Repository, commit: str | None, me: str, key: str | None, request: str) -> Work | None:
+    """The work as it was just after the request with the id `key`."""
+    for work in state.load(repo, commit)[0] if key else ():
         for number, event in enumerate(work.events.values(), 1):
-            if (event.by, event.request_id) == (me, request_id):
-                if str(event.request_digest).startswith(f"{request}-"):
-                    continue  # Of the request's batch. Its own event follows.
+            is_of_batch = str(event.request_digest).startswith(f"{request}-")  # Its own event follows.
+            if (event.by, event.request_id) == (me, key) and not is_of_batch:
                 if event.request_digest != request:
-                    raise Error(
-                        "request_id_reused", f"{request_id} was the id of another request, on {work.id}"
-                    )
+                    raise Error("request_id_reused", f"{key} was the id of another request, on {work.id}")
                 return Work(work.id, dict(list(work.events.items())[:number]))
     return None
 
@@ -339,12 +334,8 @@ def show(out: Terminal, result: WorkChanged) -> Hints:
     verb = "Abandoned" if result.event == "finish" and work.state == "abandoned" else _DONE[result.event]
     if not work.lead_agent and result.event in ("start", "handover"):
         verb = "Filed" if result.event == "start" else "Gave back"
-    out.line(
-        f"{verb} ",
-        ("bold", work.id),
-        f": {work.title}",
-        " (replayed; nothing was written)" if result.replayed else "",
-    )
+    replayed = " (replayed; nothing was written)" if result.replayed else ""
+    out.line(f"{verb} ", ("bold", work.id), f": {work.title}{replayed}")
     if result.event in ("usage", None):
         out.labelled("tokens", [display.usage(result.usage)])
     elif result.event != "finish":

@@ -56,51 +56,40 @@ class HookFiles(Model):
 
 def prepare(repo: Repository, args: HookArguments, action: Action) -> tuple[HookFiles, list[HookEdit]]:
     for_git, for_agent, for_mcp, for_claude = _EDITORS[action]
+    edits: list[HookEdit] = []
 
     def shown(path: Path) -> str:
         return str(path.relative_to(repo.cwd) if path.is_relative_to(repo.cwd) else path)
+
+    def noted(name: str, path: Path, edit: HookEdit | None) -> HookFile:
+        if not edit:
+            return HookFile(hook=name, path=shown(path), action="unchanged")
+        edits.append(edit)
+        kept = shown(edit.keep_as) if edit.keep_as else None
+        return HookFile(hook=name, path=shown(path), action=action, kept=kept, restored=bool(edit.restore))
 
     if args.agent and args.server:
         raise invalid("server", "--agent and --server do not go together")
     if args.agent and repo.bare:
         raise unmet("a bare repository has no files for an agent to edit")
-    present = [name for name, file in settings.FILES.items() if (repo.cwd / file).parent.is_dir()] or [
-        "claude"
-    ]
-    agents = list(
-        dict.fromkeys(each for name in args.agent for each in (present if name == "auto" else [name]))
-    )
+    present = [name for name, file in settings.FILES.items() if (repo.cwd / file).parent.is_dir()]
+    named = (present or ["claude"] if name == "auto" else [name] for name in args.agent)
+    agents = list(dict.fromkeys(each for names in named for each in names))
+    known = [agent for agent in agents if agent in settings.FILES]
     if agents:
-        found = [
-            (a, repo.cwd / settings.FILES[a], for_agent(repo.cwd, a)) for a in agents if a in settings.FILES
+        files = [
+            noted(agent, repo.cwd / settings.FILES[agent], for_agent(repo.cwd, agent)) for agent in known
         ]
     else:
         folder = installation.folder(repo)
-        found = [
-            (name, folder / name, for_git(folder / name))
-            for name in ([installation.SERVER] if args.server else installation.NAMES)
-        ]
+        names = [installation.SERVER] if args.server else installation.NAMES
+        files = [noted(name, folder / name, for_git(folder / name)) for name in names]
     servers = [
-        (a, repo.cwd / mcp_settings.FILES[a], for_mcp(repo.cwd, a)) for a in agents if a in mcp_settings.FILES
-    ]
-    files = [
-        HookFile(
-            hook=name,
-            path=shown(path),
-            action=action if edit else "unchanged",
-            kept=shown(edit.keep_as) if edit and edit.keep_as else None,
-            restored=bool(edit and edit.restore),
-        )
-        for name, path, edit in (*found, *servers)
+        noted(agent, repo.cwd / mcp_settings.FILES[agent], for_mcp(repo.cwd, agent)) for agent in known
     ]
     local = for_claude(repo) if "claude" in agents else []
-    facts = HookFiles(
-        agents=agents,
-        files=files[: len(found)],
-        mcp_files=files[len(found) :],
-        local_files=[shown(edit.file) for edit in local],
-    )
-    return facts, [edit for _, _, edit in (*found, *servers) if edit] + local
+    local_files = [shown(edit.file) for edit in local]
+    return HookFiles(agents=agents, files=files, mcp_files=servers, local_files=local_files), edits + local
 
 
 def written(facts: HookFiles) -> list[str]:
@@ -110,11 +99,8 @@ def written(facts: HookFiles) -> list[str]:
 
 def files(out: Terminal, result: HookFiles, changed: str, unchanged: str) -> None:
     for file in result.files:
-        out.line(
-            f"{unchanged if file.action == 'unchanged' else changed} the ",
-            ("bold", file.hook),
-            f" hook, in {file.path}",
-        )
+        verb = unchanged if file.action == "unchanged" else changed
+        out.line(f"{verb} the ", ("bold", file.hook), f" hook, in {file.path}")
         if file.kept and ".edited-" in file.kept:
             out.line(f"    it had been edited, and is kept as {file.kept}")
         elif file.kept:

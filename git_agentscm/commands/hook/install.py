@@ -6,9 +6,8 @@ import sysconfig
 
 from git_agentscm.commands.hook import _files
 from git_agentscm.commands.hook._files import INSTALLED, PROGRAM, HookArguments, HookFiles
-from git_agentscm.core import lists
 from git_agentscm.core.command import Context, Effects, Write
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.errors import command_line, missing_extra
 
 
@@ -20,14 +19,10 @@ def run(ctx: Context, args: HookArguments) -> Write[HookFiles]:
     """
     repo = ctx.repo
     files, edits = _files.prepare(repo, args, "installed")
-    if not args.agent and repo.text("config", "--show-scope", "core.hooksPath", ok=(0, 1)).startswith(
-        ("global", "system")
-    ):
-        ctx.notice(
-            "hooks_shared",
-            "core.hooksPath is not this repository's own setting, so others may share these hooks.",
-        )
-
+    scope = "" if args.agent else repo.text("config", "--show-scope", "core.hooksPath", ok=(0, 1))
+    if scope.startswith(("global", "system")):
+        said = "core.hooksPath is not this repository's own setting, so others may share these hooks."
+        ctx.notice("hooks_shared", said)
     if files.mcp_files and not importlib.util.find_spec("mcp"):
         ctx.notice("extra_missing", f"The MCP server cannot start yet: {missing_extra('mcp').suggest}")
 
@@ -43,15 +38,13 @@ def run(ctx: Context, args: HookArguments) -> Write[HookFiles]:
     return Write.of(files, Effects(writes=[*_files.written(files), f"config {PROGRAM}"]), apply)
 
 
-def show(out: Terminal, result: HookFiles) -> lists.Hints:
+def show(out: Terminal, result: HookFiles) -> Hints:
     _files.files(out, result, out.did("Installed", "Would install"), "Already installed:")
     if out.planning:
         return []
     if "generic" in result.agents:
-        out.line(
-            f"Have your agent run `{command_line('hook', 'agent', 'generic')}` before each edit and "
-            "at its end."
-        )
+        hook = command_line("hook", "agent", "generic")
+        out.line(f"Have your agent run `{hook}` before each edit and at its end.")
     if "codex" in result.agents:
         out.line("Codex runs a new hook only once you have trusted it there, with /hooks.")
         out.line("Its sandbox lets it commit only if you start it with --add-dir and the git directory.")

@@ -18,10 +18,8 @@ def run(ctx: Context, args: HookArguments) -> Write[HookFiles]:
             repo.run("config", "--local", "--unset-all", INSTALLED, ok=(0, 5))
         for edit in edits:
             edit.apply()
-        if not any(
-            installation.uninstall(repo.git_path("hooks") / name)
-            for name in (*installation.NAMES, installation.SERVER)
-        ):
+        folder, names = repo.git_path("hooks"), (*installation.NAMES, installation.SERVER)
+        if not any(installation.uninstall(folder / name) for name in names):
             repo.run("config", "--local", "--unset-all", PROGRAM, ok=(0, 5))
 
     return Write.of(files, Effects(writes=_files.written(files)), apply)

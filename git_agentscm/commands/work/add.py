@@ -1,9 +1,5 @@
 """File a task, for whoever claims it."""
 
-from typing import Any
-
-from git_agentscm.changes.change import Changes
-from git_agentscm.changes.work.state import Work
 from git_agentscm.commands._work import recording
 from git_agentscm.commands._work.recording import Planning, WorkChanged
 from git_agentscm.core import narration
@@ -20,12 +16,10 @@ def run(ctx: Context, args: AddArguments) -> Write[WorkChanged]:
     """A task is work without a lead. Until it has one, anyone can change it with `work checkpoint`, or drop
     it with `work finish --abandon`. Other clones get it with `sync`.
     """
-    given = recording.described(ctx, args) | {"title": args.title, "owner": recording.owner(ctx.repo)}
-
-    def fields(changes: Changes, work: Work, me: str) -> list[dict[str, Any]]:
-        return [given | recording.planned(changes, work, args) | {"vacant": True, "branch": args.branch}]
-
-    return recording.change(ctx, args, "start", fields)
+    given = recording.described(ctx, args) | {"title": args.title, "vacant": True}
+    return recording.change(
+        ctx, args, "start", lambda changes, work, _: [given | recording.planned(changes, work, args)]
+    )
 
 
 TOOL = Tool(

@@ -6,9 +6,7 @@ from pathlib import Path
 
 from git_agentscm.changes import lookups
 from git_agentscm.changes.backlog import Backlog
-from git_agentscm.changes.change import Changes
-from git_agentscm.changes.review import review_log
-from git_agentscm.changes.review.authority import Home
+from git_agentscm.changes.change import Changes, read_own
 from git_agentscm.changes.work import claims, state, worktrees
 from git_agentscm.changes.work.claims import Markers
 from git_agentscm.changes.work.state import Work, WorkEvent
@@ -65,13 +63,13 @@ def run(ctx: Context, args: ClaimArguments) -> Write[WorkChanged]:
 
 def _decide(
     ctx: Context, args: ClaimArguments, remote: Remote | None, markers: Markers, old: str | None
-) -> tuple[str | None, tuple[str, tuple[Work, NewWorktree | None]]]:
-    backlog = Backlog(ctx, changes := Changes([review_log.read(ctx, Home())], old))
+) -> tuple[str | None, tuple[Work, NewWorktree | None]]:
+    backlog = Backlog(ctx, changes := read_own(ctx, old))
     named = changes.find(args.work_id, ctx.me, "work") if args.work_id else None
     for work in backlog.open:
         mine = work.claim.by == ctx.me and (not named or named.work is work)
         if mine and (claim_id := work.applied[-1].claim_id) and markers.adopt(claim_id):
-            return old, (work.id, (work, _place(ctx, args, remote, changes, work)))
+            return old, (work, _place(ctx, args, remote, changes, work))
     task = _claimable(backlog, named.work, str(args.work_id)) if named else _next(backlog)
     new = _place(ctx, args, remote, changes, task)
     fields = task.passing_to(ctx.me, takeover=False) | {
@@ -79,7 +77,7 @@ def _decide(
         "branch": new.branch if new else task.text("branch") or _topic_branch(ctx, changes),
     }
     commit, task = _with_event(ctx, old, changes.work_log, task, fields)
-    return commit, (task.id, (task, new))
+    return commit, (task, new)
 
 
 def _next(backlog: Backlog) -> Work:

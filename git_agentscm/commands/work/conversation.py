@@ -12,7 +12,7 @@ from git_agentscm.core import lists, paging
 from git_agentscm.core.command import Context
 from git_agentscm.core.declarations import EXPLORER, CommandLine, Route, argument, option
 from git_agentscm.core.paging import Page
-from git_agentscm.core.terminal import Hints, Terminal
+from git_agentscm.core.terminal import Hints, Part, Terminal
 from git_agentscm.git.errors import command_line, not_found
 from git_agentscm.git.text import rows_of
 from git_agentscm.store.model import Line
@@ -45,14 +45,10 @@ def run(ctx: Context, args: ConversationArguments) -> Conversation:
     return page(ctx, args, shared_only=False)
 
 
-def chosen(ctx: Context, args: WorkShowArguments) -> str:
-    return lookups.find_work(change.read(ctx), args.work_id, ctx.me).id
-
-
 def page(ctx: Context, args: ConversationArguments, *, shared_only: bool) -> Conversation:
     if not args.digest and re.fullmatch(r"[0-9a-f]{13,64}|[0-9a-f]{8}-[0-9]+", args.work_id or ""):
         args = args.replacing(work_id=None, digest=args.work_id)
-    work = chosen(ctx, args)
+    work = lookups.find_work(change.read(ctx), args.work_id, ctx.me).id
     events = views.events_of(ctx.repo, work, shared_only=shared_only)
     every = {each.id: each for each in events if each.kind != "turn"}
     if wanted := args.digest:
@@ -72,20 +68,11 @@ def page(ctx: Context, args: ConversationArguments, *, shared_only: bool) -> Con
 def show(out: Terminal, result: Conversation) -> Hints:
     out.line(("bold", result.work_id), f": {display.coverage(result.coverage)}.")
     for event in result.events:
-        said = (
-            f"{event.gap}".replace("_", " ")
-            if event.gap
-            else f"{event.size:,} bytes, {str(event.digest)[:16]}"
-        )
-        out.line(
-            ("dim", event.id),
-            " ",
-            ("yellow" if event.gap else "cyan", event.kind.replace("_", " ")),
-            ("dim", f"  {said}"),
-        )
-        rows = [f"| {row}" for row in rows_of(event.text or "")] + (
-            ["(cut short)"] if event.truncated else []
-        )
+        said = event.gap.replace("_", " ") if event.gap else f"{event.size:,} bytes, {str(event.digest)[:16]}"
+        kind: Part = ("yellow" if event.gap else "cyan", event.kind.replace("_", " "))
+        out.line(("dim", event.id), " ", kind, ("dim", f"  {said}"))
+        rows = [f"| {row}" for row in rows_of(event.text or "")]
+        rows += ["(cut short)"] if event.truncated else []
         out.some(rows, "    ", len(rows) if len(result.events) == 1 else 12)
     hints = lists.next_page(result.next_cursor)
     if result.capture == "metadata" and not result.coverage.with_text:

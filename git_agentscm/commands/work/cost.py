@@ -8,17 +8,16 @@ from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator
 
-from git_agentscm.changes.work import state, views
+from git_agentscm.changes.work import views
 from git_agentscm.changes.work.state import Usage, WorkEvent
+from git_agentscm.commands._work import readings
 from git_agentscm.core import times
 from git_agentscm.core.command import Acting, Context
 from git_agentscm.core.declarations import option
 from git_agentscm.core.terminal import Hints, Terminal
-from git_agentscm.git import refs
 from git_agentscm.git.errors import count
 from git_agentscm.store import documents
 from git_agentscm.store.model import Model
-from git_agentscm.store.unions import WORK
 
 _UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 7 * 86400}
 
@@ -41,15 +40,10 @@ class CostArguments(Acting):
     )
 
 
-class Spending(Model):
+class Spending(views.TokenSums):
     """Null is unknown, not zero. `partial` names the sums that some report or session has no number for."""
 
     name: str | None
-    input_tokens: int | None
-    output_tokens: int | None
-    cached_tokens: int | None
-    cache_read_tokens: int | None
-    cache_write_tokens: int | None
     cost_usd: float | None
     partial: list[str]
 
@@ -78,10 +72,8 @@ def run(ctx: Context, args: CostArguments) -> WorkCost:
     """Each report counts at the time it was made, and other clones' come with `sync`. The cost is what the
     client says, in US dollars: Claude Code says it at a session's end, and Codex never.
     """
-    works, log = state.load(ctx.repo, refs.get(ctx.repo, WORK))
-    ctx.mention_unreadable(log.unreadable, WORK)
     events, silent = list[WorkEvent](), 0
-    for work in works:
+    for work in readings.load(ctx):
         events += (recent := [event for event in work.unique.values() if event.time >= (args.since or "")])
         if any(event.kind != "start" for event in recent):
             silent += views.usage(work).sessions_without_usage

@@ -1,9 +1,9 @@
 """Delete a conversation, here and where it is shared."""
 
+from git_agentscm.changes import change, lookups
 from git_agentscm.changes.conversations import sharing, spool
 from git_agentscm.changes.conversations.spool import Spool
 from git_agentscm.commands._work.readings import WorkShowArguments
-from git_agentscm.commands.work import conversation
 from git_agentscm.core.command import Context, Effects, Write
 from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import refs
@@ -26,7 +26,8 @@ def run(ctx: Context, args: WorkShowArguments) -> Write[Erased]:
     """Deletes its text in this clone, and its ref here and on agentscm.conversationRemote. Other clones lose
     their copies at their next `sync`. The agent's own transcript stays.
     """
-    repo, work, store = ctx.repo, conversation.chosen(ctx, args), Spool(ctx.repo)
+    repo, store = ctx.repo, Spool(ctx.repo)
+    work = lookups.find_work(change.read(ctx), args.work_id, ctx.me).id
     own, ref, remote = store.of_work(work), spool.REFS + work, sharing.remote_of(repo)
     theirs = remote.value(ref) if remote else None
     updates = [RefUpdate(ref=ref, old=old, new=None)] if (old := refs.get(repo, ref)) else []

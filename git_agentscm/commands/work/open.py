@@ -39,9 +39,8 @@ def run(ctx: Context, args: OpenArguments) -> Write[WorkOpened]:
     opened, ref = WorkOpened(worktree=new, lead=found.lead), refs.HEADS + new.branch
 
     def plan() -> Planned[WorkOpened]:
-        made = (
-            [] if new.detached or refs.get(ctx.repo, ref) else [RefUpdate(ref=ref, old=None, new=new.commit)]
-        )
+        is_new = not new.detached and not refs.get(ctx.repo, ref)
+        made = [RefUpdate(ref=ref, old=None, new=new.commit)] if is_new else []
         return opened, Effects(writes=[new.path], ref_updates=made)
 
     def apply() -> WorkOpened:

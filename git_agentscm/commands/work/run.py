@@ -109,7 +109,7 @@ class _Foreman:
                 raise Error("interrupted", "interrupted; all edits are kept", suggest=again) from None
             finally:
                 ctx.stop.set()
-        with anew(ctx, ctx.repo.cwd) as last:
+        with anew(ctx) as last:
             return self._outcome(last, list(self._steps))
 
     def _assign(self, pool: ThreadPoolExecutor) -> bool:
@@ -126,7 +126,7 @@ class _Foreman:
             if not self._running:
                 raise self._broken_client()
             return True  # A turn that is under way may yet show that the tasks are.
-        with anew(self._ctx, self._ctx.repo.cwd) as ctx:
+        with anew(self._ctx) as ctx:
             ctx.repo.quarantine()
             backlog = Backlog(ctx, change.read(ctx))
             verdicts, own, due = Verdicts(ctx, backlog.changes), self._own(backlog), list[Work]()
@@ -185,7 +185,7 @@ class _Foreman:
 
     def _worktree(self, work: Work, lead: str) -> Path:
         """Claiming one's own task again completes a claim that was cut off, and is otherwise refused."""
-        with anew(self._ctx, self._ctx.repo.cwd, lead) as ctx:
+        with anew(self._ctx, lead) as ctx:
             try:
                 asked = claim.ClaimArguments.model_validate({"work_id": work.id, "worktree": True})
                 made = claim.run(ctx, asked).apply().worktree
@@ -196,13 +196,12 @@ class _Foreman:
             branch = made.branch if made else str(work.text("branch"))
             for place in filter(Path.is_dir, uncommitted.checked_out(ctx.repo, refs.HEADS + branch)):
                 return place
-            raise unmet(
-                f"no worktree has its branch: make one with `{command_line('work', 'open', work.id)}`"
-            )
+            opening = command_line("work", "open", work.id)
+            raise unmet(f"no worktree has its branch: make one with `{opening}`")
 
     def _block(self, key: str, error: Error) -> bool:
         """False if the task is still for anyone to take, and so the fault is not its own."""
-        with anew(self._ctx, self._ctx.repo.cwd, self._lead(key)) as ctx:
+        with anew(self._ctx, self._lead(key)) as ctx:
             work = change.read(ctx).find(key).work
             assert work
             if work.lead == ctx.me and work.open:
@@ -213,7 +212,7 @@ class _Foreman:
     def _broken_client(self) -> Error:
         """The tasks that it has failed on get their tries back."""
         for key in self._blocked:
-            with anew(self._ctx, self._ctx.repo.cwd, self._lead(key)) as ctx:
+            with anew(self._ctx, self._lead(key)) as ctx:
                 recording.note(ctx, key, blockers=[])
             self._share(key)
         last, log = self._heard[-1], clients.log_of(self._ctx.repo, self._blocked[-1])
@@ -223,7 +222,7 @@ class _Foreman:
     def _share(self, key: str) -> None:
         """Runs in other clones wait for a task until they learn that it is blocked or given back."""
         try:
-            with anew(self._ctx, self._ctx.repo.cwd) as ctx:
+            with anew(self._ctx) as ctx:
                 if remote := claims.deciding_remote(ctx.repo, None):
                     outbox.send(remote, WORK, lambda at: sharing.parcel(remote, at, [key]))
         except Error:
@@ -257,9 +256,8 @@ class _Foreman:
             for found in map(changes.find, keys)
             if found.work
         ]
-        return WorkedOff(
-            tasks=tasks, waiting=sum(each.id not in keys for each in Backlog(ctx, changes).tasks)
-        )
+        waiting = sum(each.id not in keys for each in Backlog(ctx, changes).tasks)
+        return WorkedOff(tasks=tasks, waiting=waiting)
 
 
 def _in_words(verdict: Verdict) -> str:

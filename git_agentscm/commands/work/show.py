@@ -73,10 +73,9 @@ def show(out: Terminal, record: ShownWork) -> Hints:
     if ran := record.reported_action:
         ending = "no end reported" if ran.exit_status is None else f"exit status {ran.exit_status}"
         out.text("last ran", f"{ran.command} ({ending}, self-reported)")
-    setups = [[s.model, s.effort, s.permission_mode] for s in record.session_setups]
     rows = [
-        f"{s.session_id}: {', '.join(filter(None, some)) or 'unknown'}"
-        for s, some in zip(record.session_setups, setups, strict=True)
+        f"{s.session_id}: {', '.join(filter(None, [s.model, s.effort, s.permission_mode])) or 'unknown'}"
+        for s in record.session_setups
     ]
     display.some(out, "sessions", rows, record.session_setups_omitted)
     out.text("tokens", display.usage(record.usage))

@@ -28,13 +28,12 @@ def run(ctx: Context, args: StartArguments) -> Write[WorkChanged]:
     """You become its lead. All that is recorded here is shared by `sync`, so write notes for a colleague,
     not a transcript.
     """
-    repo = ctx.repo
-    given = recording.described(ctx, args) | {"title": args.title, "owner": recording.owner(repo)}
-    if args.path and not (args.worktree or args.on):
-        raise invalid("path", "--path goes with --worktree")
+    given = recording.described(ctx, args) | {"title": args.title}
     if args.worktree or args.on:
         return _start_apart(ctx, args, given)
-    return _start(ctx, args, given | {"branch": args.branch or refs.current_branch(repo)})
+    if args.path:
+        raise invalid("path", "--path goes with --worktree")
+    return _start(ctx, args, given | {"branch": args.branch or refs.current_branch(ctx.repo)})
 
 
 def _start(ctx: Context, args: StartArguments, given: dict[str, Any]) -> Write[WorkChanged]:

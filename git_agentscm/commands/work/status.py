@@ -158,11 +158,7 @@ def _collision(scan: Collisions | None, branch: str | None) -> str | None:
 
 def show(out: Terminal, result: WorkStatus) -> Hints:
     health.show(out, result.red)
-    out.line(
-        "You are ",
-        ("bold", result.identity),
-        f", on {result.branch or 'a detached HEAD'}.",
-    )
+    out.line("You are ", ("bold", result.identity), f", on {result.branch or 'a detached HEAD'}.")
     for line in (each for each in result.own if each.work_id or each.review_id):
         out.text("work" if line.work_id else "review", f"{line.title} ({line.work_id or line.review_id})")
         out.text("state", line.verdict.state.replace("_", " ") if line.verdict else None)

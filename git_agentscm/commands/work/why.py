@@ -120,7 +120,8 @@ def _author(
     """Of several, the one with the fewest commits, since a stacked branch also has those beneath it."""
     blamed, found = commits.read(repo, commit), dict[Match, list[tuple[int, Work]]]()
     info = repo.objects.info
-    for work, start, head in spans:
+    for span in spans:
+        work, start, head = span
         if not (info(start) and info(head)):
             continue
         if all(info(f"{start}:{name}") == info(f"{head}:{name}") for name in (line.path, name_now)):
@@ -130,9 +131,7 @@ def _author(
             found.setdefault("commit", []).append((len(own), work))
         elif any((each.author, each.subject) == (blamed.author, blamed.subject) for each in own):
             found.setdefault("rewritten", []).append((len(own), work))
-        elif authorship.adds(repo, start, head, line) and _is_squash(
-            repo, _Span(work, start, head), commit, line.path
-        ):
+        elif authorship.adds(repo, start, head, line) and _is_squash(repo, span, commit, line.path):
             found.setdefault("text", []).append((len(own), work))
     for match in ("commit", "rewritten", "text"):
         if match in found:
@@ -169,10 +168,8 @@ def show(out: Terminal, result: Why) -> Hints:
     commit = result.commit
     out.text("commit", f"{commit.commit[:10]} {commit.subject}" if commit else "none yet")
     if work := result.work:
-        out.text(
-            "work",
-            f"{work.id} {work.title}" + (" (it added the same text)" if result.match == "text" else ""),
-        )
+        how = " (it added the same text)" if result.match == "text" else ""
+        out.text("work", f"{work.id} {work.title}{how}")
         out.text("lead", work.lead_agent)
         out.text("authors", ", ".join(result.authors))
     else:

@@ -38,11 +38,10 @@ def install(top: Path, agent: str) -> HookEdit | None:
         else:
             return None
         _toml_servers(file, new)
-        return _toml_edit(file, new) if new != settings.text_of(file) else None
+        return HookEdit.of_text(file, new) if new != settings.text_of(file) else None
     text, found, servers = _read_json(file, agent)
-    return settings.edit(
-        file, text, found, found | {_SERVERS: servers | {_NAME: servers.get(_NAME, _entry(agent))}}
-    )
+    servers = servers | {_NAME: servers.get(_NAME, _entry(agent))}
+    return settings.edit(file, text, found, found | {_SERVERS: servers})
 
 
 def uninstall(top: Path, agent: str) -> HookEdit | None:
@@ -56,14 +55,13 @@ def uninstall(top: Path, agent: str) -> HookEdit | None:
         if table not in text or present != _toml_servers(file, table)[_NAME]:
             return None
         rest = text.replace(newline * 2 + table, newline).replace(table, "")
-        return _toml_edit(file, rest) if rest or linked else HookEdit(file)
+        return HookEdit.of_text(file, rest) if rest or linked else HookEdit(file)
     text, found, servers = _read_json(file, agent)
     if servers.get(_NAME) != _entry(agent):
         return None
     after = found | {_SERVERS: {name: server for name, server in servers.items() if name != _NAME}}
-    return (
-        HookEdit(file) if after == {_SERVERS: {}} and not linked else settings.edit(file, text, found, after)
-    )
+    only_ours = after == {_SERVERS: {}} and not linked
+    return HookEdit(file) if only_ours else settings.edit(file, text, found, after)
 
 
 def _rows(keys: Iterable[str], newline: str) -> str:
@@ -72,10 +70,8 @@ def _rows(keys: Iterable[str], newline: str) -> str:
 
 def _entry(agent: str) -> dict[str, object]:
     """Cursor need not start a server in the project's folder."""
-    return {
-        "command": "git",
-        "args": [*(["-C", "${workspaceFolder}"] if agent == "cursor" else []), "agentscm", "mcp", *_CORE],
-    }
+    place = ["-C", "${workspaceFolder}"] if agent == "cursor" else []
+    return {"command": "git", "args": [*place, "agentscm", "mcp", *_CORE]}
 
 
 def _read_json(file: Path, agent: str) -> tuple[str, dict[str, object], dict[str, object]]:
@@ -105,7 +101,3 @@ def _toml_servers(file: Path, text: str) -> dict[str, object]:
         return dict(parsing.toml_table(text.removeprefix("\ufeff")).get("mcp_servers", {}))
     except (ValueError, TypeError) as error:
         raise settings.refusal(file, f"it is not TOML that a table can be added to: {error}") from None
-
-
-def _toml_edit(file: Path, text: str) -> HookEdit:
-    return HookEdit(file, text.encode(), file.stat().st_mode if file.exists() else 0o644)

@@ -103,9 +103,5 @@ def edit(file: Path, text: str, before: dict[str, Any], after: dict[str, Any]) -
         return None
     indent = re.search(r"\n([ \t]+)\S", text)
     new = json.dumps(after, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
-    new = ("\ufeff" if text.startswith("\ufeff") else "") + new.replace(
-        "\n", "\r\n" if "\r\n" in text else "\n"
-    )
-    return HookEdit(
-        file, new.encode(errors="backslashreplace"), file.stat().st_mode if file.exists() else 0o644
-    )
+    mark = "\ufeff" if text.startswith("\ufeff") else ""
+    return HookEdit.of_text(file, mark + new.replace("\n", "\r\n" if "\r\n" in text else "\n"))

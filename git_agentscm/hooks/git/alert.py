@@ -1,4 +1,4 @@
-"""What a git hook has to say."""
+"""What git tells a hook of a ref, and what the hook has to say."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,6 +11,10 @@ class Alert(NamedTuple):
     message: str
     details: Sequence[str] = ()
     suggest: str | None = None
+
+
+def oid_of(word: str) -> str | None:
+    return word if word.strip("0") else None
 
 
 def unchecked(what: str, error: Error, *, blocks: bool) -> Alert:

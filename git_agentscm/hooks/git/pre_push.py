@@ -7,7 +7,7 @@ from git_agentscm.core.forks import binding
 from git_agentscm.git import commits, history, refs, remotes
 from git_agentscm.git.errors import Error, command_line, count
 from git_agentscm.git.repository import Repository
-from git_agentscm.hooks.git.alert import Alert, unchecked
+from git_agentscm.hooks.git.alert import Alert, oid_of, unchecked
 from git_agentscm.store import namespace
 from git_agentscm.store.documents import PREFIX
 
@@ -27,11 +27,12 @@ def alerts(repo: Repository, remote: str | None, lines: str) -> Iterator[Alert]:
     remote = remote or repo.env.get("PRE_COMMIT_REMOTE_NAME")
     if not remote:
         return
+    place = repo.env.get("PRE_COMMIT_REMOTE_URL") or repo.settings.get(f"remote.{remote}.pushurl", remote)
     try:
-        updates = _from_git(lines) or _from_pre_commit(repo, remote)
+        updates = _from_git(lines) or _from_pre_commit(repo, place)
         for update in updates:
             if update.old and not _only_adds(repo, update):
-                yield from _check(repo, remote, update)
+                yield from _check(repo, remote, place, update)
         if _has_undecided(repo):
             yield from _check_undecided(repo, updates)
     except Error as error:
@@ -41,25 +42,16 @@ def alerts(repo: Repository, remote: str | None, lines: str) -> Iterator[Alert]:
 def _from_git(lines: str) -> list[Update]:
     # The first field is whatever the user typed, and can have spaces.
     rows = (row.rsplit(" ", 3)[1:] for row in lines.split("\n") if row.count(" ") >= 3)
-    return [
-        Update(ref, old if old.strip("0") else None, new if new.strip("0") else None)
-        for new, ref, old in rows
-    ]
+    return [Update(ref, oid_of(old), oid_of(new)) for new, ref, old in rows]
 
 
-def _from_pre_commit(repo: Repository, remote: str) -> list[Update]:
+def _from_pre_commit(repo: Repository, place: str) -> list[Update]:
     """It names one ref, and its idea of the old tip is wrong when this clone lacks that, so the remote is
     asked.
     """
     ref = repo.env.get("PRE_COMMIT_REMOTE_BRANCH")
     new = repo.resolve(repo.env.get("PRE_COMMIT_TO_REF") or repo.env.get("PRE_COMMIT_LOCAL_BRANCH") or "HEAD")
-    return (
-        [Update(ref, remotes.list_refs(repo, _destination(repo, remote), ref).get(ref), new)] if ref else []
-    )
-
-
-def _destination(repo: Repository, remote: str) -> str:
-    return repo.env.get("PRE_COMMIT_REMOTE_URL") or repo.settings.get(f"remote.{remote}.pushurl", remote)
+    return [Update(ref, remotes.list_refs(repo, place, ref).get(ref), new)] if ref else []
 
 
 def _only_adds(repo: Repository, update: Update) -> bool:
@@ -67,33 +59,26 @@ def _only_adds(repo: Repository, update: Update) -> bool:
     return bool(known and update.new and history.reaches(repo, [update.new], known.oid))
 
 
-def _check(repo: Repository, remote: str, update: Update) -> Iterator[Alert]:
+def _check(repo: Repository, remote: str, place: str, update: Update) -> Iterator[Alert]:
+    """`place` is where the push goes."""
     assert update.old
-    own = tuple(
-        f"{prefix}/{kind}/" for prefix in namespace.candidates(repo) for kind in ("series", "recovery")
-    )
-    if update.ref.startswith(own):
-        yield Alert(
-            True,
-            f"this push would {'replace' if update.new else 'delete'} {update.ref}, which keeps a "
-            "series' history",
-        )
-    elif update.ref.startswith(refs.HEADS) and _carries_series(
-        repo, remote, update.ref.removeprefix(refs.HEADS)
-    ):
-        remotes.download(repo, _destination(repo, remote), {update.ref: update.old})
+    own = [f"{prefix}/{kind}/" for prefix in namespace.candidates(repo) for kind in ("series", "recovery")]
+    branch = update.ref.removeprefix(refs.HEADS)
+    if update.ref.startswith(tuple(own)):
+        verb = "replace" if update.new else "delete"
+        yield Alert(True, f"this push would {verb} {update.ref}, which keeps a series' history")
+    elif update.ref.startswith(refs.HEADS) and _carries_series(repo, remote, place, branch):
+        remotes.download(repo, place, {update.ref: update.old})
         if update.new is None:
             yield Alert(True, f"this push would delete {update.ref}, which carries a published series")
             return
         lost = history.walk(repo, [update.old], [update.new])
         named = [f"{c.commit[:10]} {c.subject} ({c.author})" for c in commits.summaries(repo, lost[:10])]
-        message = (
-            f"this push would erase {count(len(lost), 'commit')} of the series published on {update.ref}"
-        )
-        yield Alert(True, message, named, command_line("publish"))
+        erased = f"{count(len(lost), 'commit')} of the series published on {update.ref}"
+        yield Alert(True, f"this push would erase {erased}", named, command_line("publish"))
 
 
-def _carries_series(repo: Repository, remote: str, branch: str) -> bool:
+def _carries_series(repo: Repository, remote: str, place: str, branch: str) -> bool:
     """This clone may never have run `init`, so the remote is asked too."""
     from git_agentscm.series.model import record
     from git_agentscm.series.remote import published
@@ -103,7 +88,7 @@ def _carries_series(repo: Repository, remote: str, branch: str) -> bool:
         stored = record.stored(repo, bound.series) if binding.downstream(repo, bound) == remote else None
         if stored and stored[1].branch == branch:
             return True
-    return published.search(Remote(repo, _destination(repo, remote), only_reading=True), [branch]) is not None
+    return published.search(Remote(repo, place, only_reading=True), [branch]) is not None
 
 
 def _has_undecided(repo: Repository) -> bool:

@@ -6,13 +6,13 @@ from git_agentscm.changes.landing.pre_receive import Move, Push
 from git_agentscm.git import refs
 from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
-from git_agentscm.hooks.git.alert import Alert, unchecked
+from git_agentscm.hooks.git.alert import Alert, oid_of, unchecked
 
 
 def alerts(repo: Repository, updates: str) -> Iterator[Alert]:
     repo.quarantine()
     rows = (row.split(" ", 2) for row in updates.split("\n") if row)
-    moves = {ref: Move(_oid(old), _oid(new)) for old, new, ref in rows if old != new}
+    moves = {ref: Move(oid_of(old), oid_of(new)) for old, new, ref in rows if old != new}
     push = Push(repo, moves)
     for ref in moves:
         try:
@@ -21,7 +21,3 @@ def alerts(repo: Repository, updates: str) -> Iterator[Alert]:
                 yield Alert(True, f"{ref} is refused", problems)
         except Error as error:
             yield unchecked(ref, error, blocks=True)
-
-
-def _oid(word: str) -> str | None:
-    return word if word.strip("0") else None

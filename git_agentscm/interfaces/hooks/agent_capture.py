@@ -160,11 +160,8 @@ class _News:
         """Where the settings cannot be read, the least is kept."""
         try:
             chosen = spool.level(self._repo)
-            return (
-                "local"
-                if chosen == "shared" and not rules.of_target(self._repo).conversations.share
-                else chosen
-            )
+            is_barred = chosen == "shared" and not rules.of_target(self._repo).conversations.share
+            return "local" if is_barred else chosen
         except Error:
             return "metadata"
 

@@ -33,7 +33,9 @@ def take(event: HookEvent, top: str, files: list[str]) -> list[str]:
             return []
         if event.kind in ("command", "commanded"):
             return _command(repo, me, event)
-        return _turn(repo, me, event)
+        from git_agentscm.interfaces.hooks import agent_turns
+
+        return agent_turns.take(repo, me, event)
 
 
 def _inside(repo: Repository, files: list[str]) -> list[str]:
@@ -59,32 +61,6 @@ def _command(repo: Repository, me: Actor, event: HookEvent) -> list[str]:
         shell_commands.before(repo, me)
         return []
     said = _edits(repo, me, paths, done=True) if (paths := shell_commands.after(repo, me)) else []
-    return said + (_messages(repo, me, conflicts=False) if seen.may_have_news(repo, me.name) else [])
-
-
-def _turn(repo: Repository, me: Actor, event: HookEvent) -> list[str]:
-    from git_agentscm.interfaces.hooks import agent_turns
-
-    now, said = agent_turns.record(repo, me, event), list[str]()
-    if event.kind == "start" and event.is_heard and (brief := agent_turns.brief(repo, me)):
-        said.append(agent_text.briefing(brief))
-    if event.kind == "stop" and event.may_continue and (missing := agent_turns.lacking(repo, me, event, now)):
-        said.append(agent_text.reminder(missing))
-    if event.is_heard and event.may_continue:
-        said += _messages(repo, me, conflicts=True)
-    if event.kind == "stop" and not said:
-        agent_turns.complete(repo, me, event)
-    if event.kind == "end" or (event.name in ("SubagentStop", "subagentStop") and not said):
-        agent_turns.end(repo, me, event, now)
+    if seen.may_have_news(repo, me.name):
+        said += agent_text.news(repo, me.name, conflicts=False)
     return said
-
-
-def _messages(repo: Repository, me: Actor, *, conflicts: bool) -> list[str]:
-    from git_agentscm.changes.mailbox import Mailbox
-
-    with Repository(repo.cwd) as reading:
-        reading.quarantine()
-        box = Mailbox(reading, me.name, conflicts=conflicts)
-        text, shown = agent_text.news(box.unseen)
-        box.mark(shown)
-    return [text] if shown else []

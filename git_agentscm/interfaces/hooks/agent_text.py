@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from git_agentscm.changes.inbox.kinds import KINDS
+from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import escaped
 
 if TYPE_CHECKING:
@@ -38,14 +39,11 @@ def refusal(held: Sequence["Lease"], *, done: bool) -> str:
         for lease in held[:_NAMED]
     ]
     more = [f"- and {len(held) - _NAMED} more; see `git agentscm lease list`"] if len(held) > _NAMED else []
-    head = (
-        "You have edited a file that someone else holds."
-        if done
-        else "Someone else holds this file, so the edit was not made."
-    )
-    advice = "Work on something else, or tell the user." + (
-        " If it must be made now, repeat the edit, and it will pass." if not done else ""
-    )
+    head = "You have edited a file that someone else holds."
+    advice = "Work on something else, or tell the user."
+    if not done:
+        head = "Someone else holds this file, so the edit was not made."
+        advice += " If it must be made now, repeat the edit, and it will pass."
     return "\n".join([head, *rows, *more, advice, _DATA])
 
 
@@ -54,9 +52,8 @@ def briefing(brief: "Brief") -> str:
     if work := brief.current:
         rows += ["The open work here:", _item(work)]
         facts = [("intent", work.intent), ("stands at", work.summary), ("next action", work.next_action)]
-        facts += [("blocker", text) for text in work.blockers] + [
-            ("decision", text) for text in work.decisions
-        ]
+        facts += [("blocker", text) for text in work.blockers]
+        facts += [("decision", text) for text in work.decisions]
         rows += [f"  {label}: {_quoted(text)}" for label, text in facts if text]
         rows.append(
             "`git agentscm work show` has more. Its lead notes progress with `git agentscm work checkpoint`."
@@ -75,17 +72,24 @@ def _item(work: "WorkItem") -> str:
 
 
 def reminder(missing: Sequence[str]) -> str:
-    rows = [
-        "This repository's policy asks for more before the work is done:",
-        *(f"- {escaped(m)}" for m in missing),
-    ]
-    return _bounded(
-        rows, "Do what you can of that, and tell the user what you cannot. Record only what was really done."
-    )
+    head = "This repository's policy asks for more before the work is done:"
+    advice = "Do what you can of that, and tell the user what you cannot. Record only what was really done."
+    return _bounded([head, *(f"- {escaped(each)}" for each in missing)], advice)
 
 
-def news(unseen: Sequence["InboxMessage"]) -> tuple[str, list["InboxMessage"]]:
-    """Also returns those that had room. The others come next time."""
+def news(repo: Repository, me: str, *, conflicts: bool) -> list[str]:
+    """The unseen messages that have room, which then count as seen. The others come next time."""
+    from git_agentscm.changes.mailbox import Mailbox
+
+    with Repository(repo.cwd) as reading:
+        reading.quarantine()
+        box = Mailbox(reading, me, conflicts=conflicts)
+        text, shown = _inbox(box.unseen)
+        box.mark(shown)
+    return [text] if shown else []
+
+
+def _inbox(unseen: Sequence["InboxMessage"]) -> tuple[str, list["InboxMessage"]]:
     rows, shown = ["From your git agentscm inbox:"], list["InboxMessage"]()
     for each in unseen:
         by = f" from {_quoted(each.by)}" if each.by else ""

@@ -11,6 +11,10 @@ from git_agentscm.hooks.git.alert import Alert, unchecked
 
 NAMES = ("pre-commit", "pre-push", "pre-receive")
 _DETAILS = 10
+_STOPS = {
+    "pre-commit": "This stops the commit, unless [hooks] in .agentscm.toml says otherwise",
+    "pre-push": "Nothing was pushed",
+}
 
 
 def run(name: str, words: Sequence[str]) -> int:
@@ -46,18 +50,10 @@ def _show(name: str, alerts: Sequence[Alert]) -> None:
     out = Terminal(sys.stderr)
     for alert in alerts:
         out.line("agentscm: ", ("red", "error: ") if alert.blocks else ("yellow", "warning: "), alert.message)
-        for detail in alert.details[:_DETAILS]:
-            out.line("    ", detail)
-        if len(alert.details) > _DETAILS:
-            out.line("    ", ("dim", f"and {len(alert.details) - _DETAILS} more"))
+        out.some(alert.details, "    ", _DETAILS)
     for command in dict.fromkeys(alert.suggest for alert in alerts if alert.suggest):
         out.line(("dim", "next: "), command)
     if name == "pre-receive":
         out.line("Nothing was accepted. `git agentscm land --push` pushes with the evidence and reviews.")
     elif any(alert.blocks for alert in alerts):
-        why = (
-            "This stops the commit, unless [hooks] in .agentscm.toml says otherwise"
-            if name == "pre-commit"
-            else "Nothing was pushed"
-        )
-        out.line(f"{why}. `git {name.removeprefix('pre-')} --no-verify` overrules this.")
+        out.line(f"{_STOPS[name]}. `git {name.removeprefix('pre-')} --no-verify` overrules this.")
