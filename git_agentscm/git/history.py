@@ -1,18 +1,106 @@
-"""Questions about the commit graph."""
+"""Questions about the commit graph. One that a few commits settle is answered without a new process."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from git_agentscm.git import diffs, refs
+from git_agentscm.git.commits import read as read_commit
+from git_agentscm.git.errors import Error
 from git_agentscm.git.process import lines
 from git_agentscm.git.repository import Repository
+
+# After how many commits to look whether they settle the question. More take longer than asking git.
+_ROUNDS = (3, 6, 12, 24, 48)
+_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_PARTIAL = re.compile(r"extensions\.partialclone|remote\..+\.(promisor|partialclonefilter)")
+_IF_MISSING = {"--ignore-missing", "--missing=allow-any"}
+_PLAIN = {"--first-parent", "--no-merges", "--min-parents=1", "--reverse", *_IF_MISSING}
 
 
 class Node(NamedTuple):
     tree: str
     parents: list[str]
+    time: int = 0
+
+
+def _reader(repo: Repository) -> Callable[[str], Node]:
+    @lru_cache(maxsize=2048)
+    def node(oid: str) -> Node:
+        commit = read_commit(repo, oid)
+        return Node(commit.tree, list(commit.parents), commit.time)
+
+    return node
+
+
+def _ancestry(nodes: Mapping[str, Node], tips: Iterable[str]) -> set[str]:
+    """As far as `nodes` tell, and with the tips."""
+    found, waiting = set(), list(tips)
+    while waiting:
+        if (oid := waiting.pop()) not in found:
+            found.add(oid)
+            waiting += nodes[oid].parents if oid in nodes else ()
+    return found
+
+
+def _settled(node: Callable[[str], Node], tips: list[str], stops: list[str]) -> dict[str, Node] | None:
+    """Clocks only say where to look next. The proof is that whatever is left unread lies below all that was
+    found, and so cannot reach any of it.
+    """
+    read: dict[str, Node] = {}
+    waiting = dict.fromkeys([*tips, *stops])
+    for size in _ROUNDS:
+        while waiting and len(read) < size:
+            del waiting[oid := max(waiting, key=lambda each: node(each).time)]
+            read[oid] = node(oid)
+            waiting |= {parent: None for parent in read[oid].parents if parent not in read}
+        own = _ancestry(read, tips) - _ancestry(read, stops)
+        lowest = (oid for oid in own if own.isdisjoint(read[oid].parents))
+        if own.isdisjoint(waiting) and all(waiting.keys() <= _ancestry(read, [oid]) for oid in lowest):
+            return {oid: read[oid] for oid in own}
+    return None
+
+
+def _in_order(own: dict[str, Node], tips: list[str], options: Sequence[str]) -> dict[str, Node]:
+    """That of `--topo-order`: the latest tip first, and a merge's last parent before its first."""
+    followed = 1 if "--first-parent" in options else None
+    children = Counter(parent for node in own.values() for parent in node.parents if not followed)
+    heads = [tip for tip in dict.fromkeys(tips) if tip in own and not children[tip]]
+    ready, found = sorted(heads, key=lambda tip: -own[tip].time)[::-1], []
+    while ready:
+        node = own[oid := ready.pop()]
+        children.subtract(node.parents)
+        above = dict.fromkeys(node.parents[:followed])
+        ready += [each for each in above if each in own and children[each] <= 0]
+        hidden_by = "--no-merges" if node.parents[1:] else None if node.parents else "--min-parents=1"
+        if hidden_by not in options:
+            found.append((oid, node._replace(parents=list(node.parents))))
+    return dict(found[::-1] if "--reverse" in options else found)
+
+
+def _near(repo: Repository, tips: list[str], stops: list[str], *options: str) -> dict[str, Node] | None:
+    """What git would list, or None if git has to be asked."""
+    named = [*tips, *stops]
+    if repo.shallow or len(named) > _ROUNDS[-2] or not all(map(_ID.fullmatch, named)):
+        return None
+    if not _PLAIN.issuperset(options) or ("--first-parent" in options and len(tips) > 1):
+        return None
+    # To ask a partial clone about a commit is to fetch it.
+    if _IF_MISSING & set(options) and any(map(_PARTIAL.fullmatch, repo.settings)):
+        return None
+    kinds = {oid: info.kind if (info := repo.objects.info(oid)) else None for oid in named}
+    if not set(kinds.values()) <= {"commit", None if "--ignore-missing" in options else "commit"}:
+        return None
+    tips, stops = ([oid for oid in some if kinds[oid]] for some in (tips, stops))
+    try:
+        own = _settled(repo.shared(_reader), tips, stops)
+    except Error as error:
+        error.raise_unless("unsupported_repository")  # Git knows whether the missing parent matters.
+        return None
+    return own and _in_order(own, tips, options)
 
 
 def _rev_list(repo: Repository, tips: Iterable[str], stops: Iterable[str], *options: str) -> str:
@@ -43,11 +131,15 @@ def _known(repo: Repository, tips: Sequence[str], stops: Sequence[str]) -> dict[
 
 def walk(repo: Repository, tips: Iterable[str], stops: Iterable[str], *options: str) -> list[str]:
     """Commits that `tips` reach and `stops` do not, children first."""
-    return _rev_list(repo, tips, stops, "--topo-order", *options).split()
+    tips, stops = list(tips), list(stops)
+    near = _near(repo, tips, stops, *options)
+    return _rev_list(repo, tips, stops, "--topo-order", *options).split() if near is None else list(near)
 
 
 def graph(repo: Repository, tip: str, stops: Iterable[str], *options: str) -> dict[str, Node]:
     """The same commits as `walk`, with their trees and parents."""
+    if (near := _near(repo, [tip], stops := list(stops), *options)) is not None:
+        return near
     rows = _rev_list(repo, [tip], stops, "--topo-order", "--no-commit-header", "--format=%H %T %P", *options)
     return {oid: Node(tree, parents) for oid, tree, *parents in map(str.split, rows.splitlines())}
 
@@ -59,6 +151,8 @@ def parents(
     tips, stops = list(tips), list(stops)
     if (own := _known(repo, tips, stops)) and all("missing" in option for option in options):
         return dict(own)
+    if (near := _near(repo, tips, stops, *options)) is not None:
+        return {oid: node.parents for oid, node in near.items()}
     rows = _rev_list(repo, tips, stops, "--topo-order", "--parents", *options)
     return {oid: above for oid, *above in map(str.split, rows.splitlines())}
 
@@ -66,11 +160,15 @@ def parents(
 def reaches(repo: Repository, tips: Iterable[str], commit: str) -> bool:
     """Whether `commit` is one of `tips` or an ancestor of one."""
     tips = list(tips)
-    return commit in tips or not (_known(repo, [commit], tips) or _rev_list(repo, [commit], tips, "-1"))
+    if commit in tips or _known(repo, [commit], tips):
+        return commit in tips
+    near = _near(repo, [commit], tips)
+    return not (_rev_list(repo, [commit], tips, "-1") if near is None else near)
 
 
 def distance(repo: Repository, tip: str, stop: str) -> int:
-    return int(repo.text("rev-list", "--count", tip, f"^{stop}", "--"))
+    near = _near(repo, [tip], [stop])
+    return int(_rev_list(repo, [tip], [stop], "--count")) if near is None else len(near)
 
 
 def newest(repo: Repository, commits: Sequence[str]) -> str:
@@ -86,6 +184,10 @@ def common_ancestor(repo: Repository, commits: Sequence[str]) -> str | None:
         return commits[0]
     if own := _known(repo, commits[1:], commits[:1]):
         return list(own.values())[-1][0]
+    if len(commits) == 2 and (near := _near(repo, [commits[1]], [commits[0]])) is not None:
+        footings = {parent for node in near.values() for parent in node.parents} - near.keys()
+        if len(footings) <= 1:
+            return next(iter(footings), None) if near else commits[1]
     return repo.text("merge-base", "--octopus", *commits, ok=(0, 1)) or None
 
 

@@ -1,0 +1,67 @@
+"""What a few commits settle is what git would say, whatever their clocks say."""
+
+import os
+import random
+
+import pytest
+from world import Repo
+
+from git_agentscm.git import history
+from git_agentscm.git.repository import Repository
+
+SEEDS = range(int(os.environ.get("AGENTSCM_TEST_SEEDS", "4")))
+OPTIONS = [(), ("--first-parent",), ("--no-merges", "--min-parents=1"), ("--reverse", "--no-merges")]
+
+
+def tangle(path, rng, size, clock, *init_options):
+    """Commits with merges and several roots, oldest first."""
+    path.mkdir()
+    (made := Repo(path)).git("init", "-q", *init_options)
+    script = ""
+    for number in range(1, size + 1):
+        near = range(max(1, number - 5), number)
+        above = rng.sample(near, min(len(near), rng.choices(range(4), (1, 24, 8, 1))[0]))
+        script += f"commit refs/heads/{number:03}\nmark :{number}\n"
+        script += f"committer A <a@example.com> {1_000_000_000 + clock(number)} +0000\ndata 3\n{number:03}\n"
+        script += "".join(f"{'merge' if n else 'from'} :{parent}\n" for n, parent in enumerate(above))
+    made.git("fast-import", "--quiet", stdin=script.encode())
+    return made, list(made.refs("refs/heads").values())
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_walks_list_what_git_lists_in_its_order(tmp_path, seed):
+    rng = random.Random(seed)
+    kind = "--object-format=" + ("sha1", "sha256")[seed // 2 % 2]
+    made, every = tangle(tmp_path / "r", rng, 80, lambda number: number // 3, kind)
+    if seed % 2:
+        made.git("commit-graph", "write", "--reachable")
+    with Repository(made.path) as repo:
+        for _ in range(40):
+            near = every[(start := rng.randrange(70)) : start + rng.choice([6, 12, 70])]
+            tips, stops = rng.sample(near, rng.randint(1, 3)), rng.sample(near, rng.randint(0, 2))
+            options = rng.choice(OPTIONS)
+            rows = made.git("rev-list", "--topo-order", "--parents", *options, *tips, "--not", *stops)
+            found = history.parents(repo, tips, stops, *options)
+            assert [" ".join([oid, *above]) for oid, above in found.items()] == rows.splitlines()
+            base = made.git("merge-base", "--octopus", *(pair := rng.sample(near, 2)), check=False)
+            assert history.common_ancestor(repo, pair) == (base or None)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_wrong_clocks_change_no_answer(tmp_path, seed):
+    rng = random.Random(seed)
+    made, every = tangle(tmp_path / "r", rng, 40, lambda _: rng.randrange(20))
+    below = {oid: set(made.git("rev-list", oid).split()) for oid in every}
+    with Repository(made.path) as repo:
+        for tip, stop in (rng.sample(every, 2) for _ in range(150)):
+            assert set(history.walk(repo, [tip], [stop])) == below[tip] - below[stop]
+            assert history.reaches(repo, [stop], tip) == (tip in below[stop])
+
+
+def test_a_commit_that_a_partial_clone_lacks_is_not_fetched(team):
+    team.git("config", "uploadpack.allowFilter", "true")
+    team.git("clone", "-q", "--filter=blob:none", f"file://{team.path}", "../partial")
+    clone, old, new = Repo(team.path.parent / "partial"), team.rev("main"), team.commit("Later")
+    with Repository(clone.path) as repo:
+        assert history.walk(repo, [new, old], [], "--ignore-missing", "--missing=allow-any")[0] == old
+    assert new not in clone.git("cat-file", "--batch-all-objects", "--batch-check")
