@@ -26,6 +26,7 @@ def run(ctx: Context, args: NoArguments) -> WorkOverview:
     """It runs nothing, and contacts no remote."""
     verdicts = Verdicts(ctx, change.read(ctx))
     agents = status.lines(verdicts)
+    works = (each.work for each in verdicts.changes.current())
     return WorkOverview(
         agents=agents,
         reviews=review_list.page_of(verdicts, ReviewListArguments.model_validate({"limit": 200})),
@@ -34,7 +35,5 @@ def run(ctx: Context, args: NoArguments) -> WorkOverview:
             for branch in sorted(verdicts.refused_branches() - {line.branch for line in agents})
         },
         unpushed=len(verdicts.unpushed()),
-        rival_leads={
-            e.work.id: e.work.rivals for e in verdicts.changes.current() if e.work and e.work.rivals
-        },
+        rival_leads={work.id: work.rivals for work in works if work and work.rivals},
     )
