@@ -76,9 +76,7 @@ def templates() -> jinja2.Environment:
 
 
 def render(visit: Visit, path: str, query: Query, *, served: bool, outputs: bool = False) -> HtmlPage:
-    """One that is not `served` is a file of its own: it links to no other page, and never reloads.
-    Checks' `outputs` may have this host's secrets.
-    """
+    """One that is not `served` has no links and no reload. Checks' `outputs` may have secrets."""
     page = PAGES.get(path, missing)
     facts = page(visit, query)
     common = {"standing": visit.standing, "served": served, "worktrees": visit.worktrees, "query": query}
