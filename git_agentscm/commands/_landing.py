@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from git_agentscm.changes import backlog, change
-from git_agentscm.changes.landing import health, queue_entries, ready, reverts, run
+from git_agentscm.changes.landing import health, queue_entries, ready, reverts, run, speculation
 from git_agentscm.changes.landing.health import RedTarget
 from git_agentscm.changes.landing.queue import Queue
 from git_agentscm.changes.landing.queue_entries import QueueEntry
@@ -118,7 +118,7 @@ def landed(
             more = _wholly_proposed(ctx, queue, ready.entries(queue, [entry.review for entry in entries]))
             held_back[:] = [each for each in more if ready.is_held_back(queue, each, ctx.watched or ())]
             entries += [each for each in more if each not in held_back]
-        queue.take(queue_entries.lower_first(entries), batch=args.batch)
+        speculation.take(queue, queue_entries.lower_first(entries), batch=args.batch)
 
     done = run.run(ctx, args, *min(targets), fill, args.override)
     if args.revert and done.queue.refused and not ctx.planning:
@@ -144,7 +144,7 @@ def landed(
 def _revert(ctx: Context, queue: Queue, name: str, why: str) -> None:
     """Its review is kept only if all that it lacks is approvals."""
     review = reverts.propose(ctx, queue.changes, queue.authority, name, why)
-    queue.take([ready.entry_of(review)._replace(name=f"the revert of {name}")])
+    speculation.take(queue, [ready.entry_of(review)._replace(name=f"the revert of {name}")])
     if queue.refused and queue.refused[0].reason != "review_required":
         error = refusal(review, queue.refused[0])
         error.suggest = queue.refused[0].next_action if queue.refused[0].failed else None

@@ -1,7 +1,7 @@
 """Taking branches onto a tip in order, each judged on the exact result. No ref moves."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from git_agentscm.changes import stacks
@@ -11,18 +11,41 @@ from git_agentscm.changes.landing.checks import Checker, GateVerdict, failure
 from git_agentscm.changes.landing.health import RedTarget
 from git_agentscm.changes.landing.queue_entries import QueueEntry
 from git_agentscm.changes.landing.results import Landed, Refused, SetAside
-from git_agentscm.changes.landing.rules import Policies, Strategy
-from git_agentscm.changes.landing.speculation import Hopeful, Speculation
+from git_agentscm.changes.landing.rules import Policies, Policy, Strategy
 from git_agentscm.changes.landing.strategies import Builder, Built
 from git_agentscm.changes.review import remote, views
+from git_agentscm.changes.review.approvals import Approval
 from git_agentscm.changes.review.authority import Authority
 from git_agentscm.changes.review.state import Review
 from git_agentscm.changes.work.state import Work
 from git_agentscm.core.command import Context
 from git_agentscm.core.landings import has_landed
-from git_agentscm.git import commits, committing, history, refs
+from git_agentscm.git import history, refs
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.resolve.standing import Standing
+
+
+@dataclass(eq=False)
+class Hopeful:
+    """A branch on top of those before it. With neither `built` nor `refusal`, it brings nothing new."""
+
+    entry: QueueEntry
+    built: Built | None = None
+    policies: list[Policy] = field(default_factory=list)
+    approvals: list[Approval] = field(default_factory=list)
+    refusal: SetAside | None = None
+    passed: GateVerdict | None = None
+    # In a batch: the later branch whose result passed, or the failure that may be an earlier branch's.
+    checked_with: str | None = None
+    suspicion: SetAside | None = None
+
+    @property
+    def lands(self) -> bool:
+        return bool(self.built) and not self.refusal
+
+    @property
+    def is_open(self) -> bool:
+        return self.lands and not self.passed
 
 
 class LandingTrial(NamedTuple):
@@ -62,9 +85,9 @@ class Queue:
     ) -> None:
         """`rehearse` raises if the target could not move to a commit, and is asked before a check runs."""
         self.changes, self.log, self.authority = changes, changes.logs[0], authority
-        self._checker, self._notes, self._rehearse = checker, notes, rehearse
+        self.checker, self._notes, self._rehearse = checker, notes, rehearse
         self.start = self.tip = authority.head
-        self._ctx, self._rehearsed = ctx, set[str]()
+        self.ctx, self._rehearsed = ctx, set[str]()
         self._policies = Policies(authority)
         # Whether an override stands in for some of the target's policy, which cannot be read.
         self._is_unreadable = checker.override and self._policies.salvage(self.start)
@@ -76,13 +99,9 @@ class Queue:
                 error.causes.append(f"a branch that repairs it lands with `{repair}`")
             raise
         self.strategy: Strategy = "squash" if authority.is_memory else strategy or self.policy.land.strategy
-        plain = ctx.planning or authority.is_memory
-        writer = (
-            commits.private_writer(ctx.repo) if plain else committing.history_writer(ctx.repo, authority.name)
-        )
-        if not plain:
+        if not ctx.planning and not authority.is_memory:
             authority.standing = Standing(ctx.repo, self.start, ctx, needs_trust=False)
-        self._builder = Builder(authority, writer, self.strategy, planning=ctx.planning)
+        self._builder = Builder(ctx, authority, self.strategy)
         self.landed: list[tuple[QueueEntry, Landed]] = []
         self.refused: list[Refused] = []
         # The entry of each of those.
@@ -91,30 +110,29 @@ class Queue:
         # Reviews of those.
         self.found_merged: list[Review] = []
         self.gated = self._is_unreadable
-        self._total = 0
+        self.total = 0
         # By tip: what is known of its health, and the checks that have been run for that.
         self._health: dict[str | None, RedTarget | None] = {}
         self._examined: set[tuple[str | None, str]] = set()
 
-    def take(self, entries: Sequence[QueueEntry], *, batch: bool = False) -> None:
-        """What a red target has kept back gets another turn, once a later entry has mended that."""
-        self._total += len(entries)
-        Speculation(self, self._checker, entries).run(self._ctx.progress, batch=batch)
+    def no_longer_waiting(self) -> list[QueueEntry]:
+        """Takes back the refusals that a red target has caused, if that is mended."""
         places = [place for place, each in enumerate(self.refused) if each.reason == "target_red"]
-        if places and not self.red():
-            again = [self.set_aside[place] for place in places]
-            for place in reversed(places):
-                del self.set_aside[place], self.refused[place]
-            Speculation(self, self._checker, again).run(self._ctx.progress, batch=batch)
+        if not places or self.red():
+            return []
+        again = [self.set_aside[place] for place in places]
+        for place in reversed(places):
+            del self.set_aside[place], self.refused[place]
+        return again
 
     def red(self, failed: Sequence[str] = ()) -> RedTarget | None:
         """Of the tip. Checks that have `failed` on top of it are run on it, once."""
         if self._is_unreadable:
             return None
-        due = [name for name in failed if (self.tip, name) not in self._examined and not self._ctx.planning]
+        due = [name for name in failed if (self.tip, name) not in self._examined and not self.ctx.planning]
         if due or self.tip not in self._health:
             self._examined.update((self.tip, name) for name in due)
-            found = health.red(self._ctx, self.authority, run=due, tip=self.tip, notes=self._notes)
+            found = health.red(self.ctx, self.authority, run=due, tip=self.tip, notes=self._notes)
             self._health[self.tip] = found
         return self._health[self.tip]
 
@@ -128,7 +146,7 @@ class Queue:
 
     def try_alone(self, entry: QueueEntry) -> LandingTrial:
         """For a queue that plans. Its tip stays, and the checks are judged even if a review is lacking."""
-        repo, verifies = self._ctx.repo, self._ctx.repo.verifies
+        repo, verifies = self.ctx.repo, self.ctx.repo.verifies
         repo.verifies = False
         try:
             hopeful = self.build(entry, [])
@@ -165,7 +183,7 @@ class Queue:
             self._refuse_broken_policy(entry, built)
             now = self._policies.at(onto)
             policies = [self.policy, *([now] if now != self.policy else [])]
-            refuse_halted(works, override=self._checker.override)
+            refuse_halted(works, override=self.checker.override)
             counted = [
                 review_gate.require(self.log, self.authority, entry, p.review, onto, built.commit)
                 for p in policies
@@ -177,10 +195,11 @@ class Queue:
         return Hopeful(entry, built, policies, counted[-1])
 
     def judge(self, hopeful: Hopeful) -> GateVerdict:
+        """Raises SetAside if it has failed."""
         built, branch = hopeful.built, hopeful.entry.parts[0].branch
         assert built
         found = [
-            self._checker.judge(p.evidence, built, branch, self._notes) for p in reversed(hopeful.policies)
+            self.checker.judge(p.evidence, built, branch, self._notes) for p in reversed(hopeful.policies)
         ]
         needed = [job for each in found for job in each.needed]
         if needed and built.commit not in self._rehearsed:
@@ -192,6 +211,7 @@ class Queue:
         return GateVerdict(list(runs.values()), needed, list(dict.fromkeys(overridden)))
 
     def settle(self, hopeful: Hopeful) -> None:
+        """For each branch in order, once its fate is certain."""
         entry, built, review = hopeful.entry, hopeful.built, hopeful.entry.review
         if why := hopeful.refusal:
             self.set_aside.append(entry)
@@ -215,9 +235,9 @@ class Queue:
             self.already.append(entry.name)
             self.found_merged += [review] if review else []
             said = f"already landed {entry.name}"
-        if self.gated and not self._ctx.planning:
+        if self.gated and not self.ctx.planning:
             number = len(self.landed) + len(self.refused) + len(self.already)
-            self._ctx.announce(f"[{number}/{self._total}] {said}")
+            self.ctx.announce(f"[{number}/{self.total}] {said}")
 
     def _refused(self, hopeful: Hopeful, why: SetAside) -> Refused:
         entry, message, next_action = hopeful.entry, why.message, why.next_action
@@ -261,7 +281,7 @@ class Queue:
         if entry.review:
             return [self.changes.work_of(draft) for draft in entry.review.drafts]
         branch = entry.parts[0].branch or entry.name
-        names = [branch, *refs.earlier_names(self._ctx.repo, branch)]
+        names = [branch, *refs.earlier_names(self.ctx.repo, branch)]
         return [change.work for change in next(filter(None, map(self.changes.on_branch, names)), [])]
 
     def _refuse_reverted(self, entry: QueueEntry, works: Sequence[Work | None]) -> None:
@@ -275,11 +295,11 @@ class Queue:
         part = entry.parts[0]
         if entry.review:
             base = entry.review.revisions[0].base
-            is_unsure = base and base != part.base and not history.reaches(self._ctx.repo, [onto], base)
+            is_unsure = base and base != part.base and not history.reaches(self.ctx.repo, [onto], base)
         else:
             is_unsure = any(work and work.start.on for work in works)
         footing = is_unsure and stacks.footing(self.changes, self.authority, str(part.branch), part.head)
-        if footing and not has_landed(self._ctx.repo, onto, footing.commit):
+        if footing and not has_landed(self.ctx.repo, onto, footing.commit):
             problem = f"it is stacked on commits of {footing.lower.branch} that have not landed"
             raise SetAside("review_differs", problem, command_line("propose", str(part.branch)))
 
@@ -293,6 +313,6 @@ class Queue:
 
     def _way_out(self, entry: QueueEntry) -> str:
         part = entry.parts[0]
-        if part.draft and not (part.branch and refs.get(self._ctx.repo, refs.HEADS + part.branch)):
+        if part.draft and not (part.branch and refs.get(self.ctx.repo, refs.HEADS + part.branch)):
             return command_line("draft", "reconcile", part.draft)
         return remote.rebase_command(self.authority, str(part.branch) if part.draft else entry.name)

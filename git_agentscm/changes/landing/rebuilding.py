@@ -1,5 +1,7 @@
 """Building again a result that a queue has checked, perhaps in another clone."""
 
+from dataclasses import replace
+
 from git_agentscm.changes.landing.queue_entries import Part, QueueEntry
 from git_agentscm.changes.landing.results import SetAside
 from git_agentscm.changes.landing.rules import Policies
@@ -9,7 +11,7 @@ from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review.authority import Authority, Home
 from git_agentscm.checks import revisions
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, history, refs
+from git_agentscm.git import history, refs
 from git_agentscm.git.errors import invalid, unmet
 from git_agentscm.resolve.standing import Standing
 
@@ -30,7 +32,7 @@ def merged(ctx: Context, head: str, name: str) -> tuple[str, str]:
     authority = Authority(repo, Home(), authorities.of_branch(repo, None))
     authority.head, authority.standing = onto, Standing(repo, onto, ctx, needs_trust=False)
     strategy = Policies(authority).at(onto).land.strategy
-    builder = Builder(authority, commits.private_writer(repo), strategy, planning=True)
+    builder = Builder(replace(ctx, planning=True), authority, strategy)
     try:
         built = builder.build(QueueEntry(head[:12], [Part(head, None, base=onto)], None), onto)
     except SetAside as why:

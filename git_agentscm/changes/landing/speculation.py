@@ -6,72 +6,40 @@ again without it. It stays in its place, since its failure may be the fault of o
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import takewhile
-from typing import Protocol
 
-from git_agentscm.changes.landing.checks import Checker, GateVerdict, Needed
+from git_agentscm.changes.landing.checks import GateVerdict, Needed
+from git_agentscm.changes.landing.queue import Hopeful, Queue
 from git_agentscm.changes.landing.queue_entries import QueueEntry
 from git_agentscm.changes.landing.results import SetAside
-from git_agentscm.changes.landing.rules import Policy
-from git_agentscm.changes.landing.strategies import Built
-from git_agentscm.changes.review.approvals import Approval
-from git_agentscm.core.command import Progress
 
 
-@dataclass(eq=False)
-class Hopeful:
-    """A branch on top of those before it. With neither `built` nor `refusal`, it brings nothing new."""
-
-    entry: QueueEntry
-    built: Built | None = None
-    policies: list[Policy] = field(default_factory=list)
-    approvals: list[Approval] = field(default_factory=list)
-    refusal: SetAside | None = None
-    passed: GateVerdict | None = None
-    # In a batch: the later branch whose result passed, or the failure that may be an earlier branch's.
-    checked_with: str | None = None
-    suspicion: SetAside | None = None
-
-    @property
-    def lands(self) -> bool:
-        return bool(self.built) and not self.refusal
-
-    @property
-    def is_open(self) -> bool:
-        return self.lands and not self.passed
-
-
-class Referee(Protocol):
-    def build(self, entry: QueueEntry, ahead: Sequence[Hopeful]) -> Hopeful: ...
-
-    def judge(self, hopeful: Hopeful) -> GateVerdict:
-        """Raises SetAside if it has failed."""
-
-    def settle(self, hopeful: Hopeful) -> None:
-        """Called for each branch in order, once its fate is certain."""
+def take(queue: Queue, entries: Sequence[QueueEntry], *, batch: bool = False) -> None:
+    """What a red target has kept back gets another turn, once a later entry has mended that."""
+    queue.total += len(entries)
+    Speculation(queue, entries).run(batch=batch)
+    Speculation(queue, queue.no_longer_waiting()).run(batch=batch)
 
 
 class Speculation:
-    def __init__(self, referee: Referee, checker: Checker, entries: Sequence[QueueEntry]) -> None:
-        self._referee, self._checker = referee, checker
+    def __init__(self, queue: Queue, entries: Sequence[QueueEntry]) -> None:
+        self._queue, self._checker = queue, queue.checker
         self._waiting, self._line, self._total = deque(entries), list[Hopeful](), len(entries)
         # The results of a batch that are being checked, and how many branches have broken a batch.
         self._probes: list[Hopeful] = []
         self._culprits = 0
 
-    def run(self, progress: Progress, *, batch: bool) -> None:
+    def run(self, *, batch: bool) -> None:
         try:
             while self._waiting or self._line:
                 needed = self._for_a_batch() if batch else self._for_each()
-                self._settle()
+                while self._line and not self._line[0].is_open:
+                    self._queue.settle(self._line.pop(0))
                 if needed:
                     commits = {each.job.commit for each in needed[: self._checker.jobs]}
-                    names = [
-                        each.entry.name for each in self._line if each.built and each.built.commit in commits
-                    ]
-                    what = "the batch up to " if batch else ""
-                    progress(f"Checking {what}{', '.join(names)}", self._settled, self._total)
+                    names = [e.entry.name for e in self._line if e.built and e.built.commit in commits]
+                    what = ("the batch up to " if batch else "") + ", ".join(names)
+                    self._queue.ctx.progress(f"Checking {what}", self._settled, self._total)
                     self._checker.work_on(needed)
             self._checker.drain()
         finally:
@@ -81,13 +49,9 @@ class Speculation:
     def _settled(self) -> int:
         return self._total - len(self._waiting) - len(self._line)
 
-    def _settle(self) -> None:
-        while self._line and not self._line[0].is_open:
-            self._referee.settle(self._line.pop(0))
-
     def _extend(self) -> None:
         ahead = [each for each in self._line if each.lands]
-        self._line.append(self._referee.build(self._waiting.popleft(), ahead))
+        self._line.append(self._queue.build(self._waiting.popleft(), ahead))
 
     def _refuse(self, hopeful: Hopeful, why: SetAside) -> None:
         hopeful.refusal = why
@@ -105,7 +69,7 @@ class Speculation:
             if not hopeful.is_open:
                 continue
             try:
-                verdict = self._referee.judge(hopeful)
+                verdict = self._queue.judge(hopeful)
             except SetAside as why:
                 self._refuse(hopeful, why)
                 continue
@@ -129,7 +93,7 @@ class Speculation:
         needed: list[Needed] = []
         for probe in self._probes:
             try:
-                verdict = self._referee.judge(probe)
+                verdict = self._queue.judge(probe)
             except SetAside as why:
                 probe.suspicion = why
                 return []

@@ -9,10 +9,10 @@ from git_agentscm.changes.landing.rules import Strategy
 from git_agentscm.changes.review import approvals, records, remote
 from git_agentscm.changes.review.authority import Authority
 from git_agentscm.core import landings
+from git_agentscm.core.command import Context
 from git_agentscm.core.forks import binding, outline
 from git_agentscm.core.landings import Landing, Landings
 from git_agentscm.git import commits, history, hooks, messages, refs
-from git_agentscm.git.commits import Writer
 from git_agentscm.git.error_details import Finding
 from git_agentscm.git.errors import Error, command_line, count, git_command
 from git_agentscm.git.merging import cherry_pick
@@ -30,10 +30,10 @@ class Built(NamedTuple):
 
 
 class Builder:
-    def __init__(self, authority: Authority, writer: Writer, strategy: Strategy, *, planning: bool) -> None:
-        self._planning = planning
+    def __init__(self, ctx: Context, authority: Authority, strategy: Strategy) -> None:
         self._authority, self._repo = authority, authority.repo
-        self._writer, self._strategy = writer, strategy
+        self._planning, self._strategy = ctx.planning, strategy
+        self._writer = commits.private_writer(ctx.repo) if authority.is_memory else ctx.writer(authority.name)
         self._merger = Merger(self._repo)
         self._landings = Landings(self._repo, str(authority.head))
 
@@ -150,15 +150,12 @@ class Builder:
             return self._merger.of_commits(ours, theirs)
         except Error as error:
             error.raise_unless("subprocess_failed")
-            if history.common_ancestor(self._repo, [ours, theirs]):
-                raise SetAside(
-                    "cannot_merge", f"git could not merge it: {' '.join(error.causes[-1:])}"
-                ) from None
-            problem = f"it has no history in common with {self._authority.name}"
-            deepen = "git fetch --unshallow" if self._repo.shallow else None
-            raise SetAside(
-                "cannot_merge", problem + (" in this shallow clone" if deepen else ""), deepen
-            ) from None
+            said = " ".join(error.causes[-1:])
+        if history.common_ancestor(self._repo, [ours, theirs]):
+            raise SetAside("cannot_merge", f"git could not merge it: {said}")
+        problem = f"it has no history in common with {self._authority.name}"
+        deepen = "git fetch --unshallow" if self._repo.shallow else None
+        raise SetAside("cannot_merge", problem + (" in this shallow clone" if deepen else ""), deepen)
 
     def _conflict(self, merge: Merge, what: str) -> SetAside:
         where = f" in {count(len(merge.paths), 'file')}" if merge.paths else ""

@@ -29,11 +29,8 @@ def change(ctx: Context, names: Sequence[str] | None) -> Write[ResolveResult]:
         raise Error("patch_not_found", f"{unmarked[0]} has no guess to review", details=details, suggest=show)
     done = [guess for guess in series.guesses if series.name_of(guess) in wanted]
     after = series.replacing(guesses=[guess for guess in series.guesses if guess not in done])
-    updates = (
-        [RefUpdate(ref=series.ref, old=now.state, new=record.write(repo, after, [now.state], "review"))]
-        if done
-        else []
-    )
+    new = record.write(repo, after, [now.state], "review") if done else None
+    updates = [RefUpdate(ref=series.ref, old=now.state, new=new)] if new else []
 
     def apply() -> None:
         reviewing.record_resolutions(repo, series, done)

@@ -1,6 +1,6 @@
 """Land exactly what you were shown."""
 
-from git_agentscm.changes.landing import queue_entries
+from git_agentscm.changes.landing import queue_entries, speculation
 from git_agentscm.changes.landing import run as landing_run
 from git_agentscm.changes.landing.queue import Queue
 from git_agentscm.changes.landing.queue_entries import Named
@@ -51,9 +51,8 @@ def run(ctx: Context, args: MergeArguments) -> Write[MergeResult]:
         if lacking and not approvals.is_author(review, tx.me, None):
             decisions.record(log, review, rules, tx.me, "approved", None)
             decisions.mention_namesake(ctx, review)
-        queue.take(
-            queue_entries.find_all(queue.changes, queue.authority, [Named(review.id, review_id=review.id)])
-        )
+        named = Named(review.id, review_id=review.id)
+        speculation.take(queue, queue_entries.find_all(queue.changes, queue.authority, [named]))
         if queue.refused:
             raise _landing.refusal(review, queue.refused[0])
         if queue.already:
