@@ -21,7 +21,7 @@ from git_agentscm.changes.verdict import Verdicts
 from git_agentscm.core import lists
 from git_agentscm.core.command import Context, Findings, Planned
 from git_agentscm.core.declarations import argument, flag, option
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.error_details import CheckDetails, CheckRun, PathDetails
 from git_agentscm.git.errors import Error, ErrorCode, command_line, count, invalid
 from git_agentscm.git.text import without_credentials
@@ -223,7 +223,7 @@ def moved(ctx: Context, done: Done) -> Moved:
     )
 
 
-def land(out: Terminal, result: Queued, planned: str = "Would land") -> lists.Hints:
+def land(out: Terminal, result: Queued, planned: str = "Would land") -> Hints:
     done, verb = not out.planning, out.did("Landed", planned)
     total = len(result.landed) + len(result.refused) + len(result.already_landed)
     health.show(out, result.red)
@@ -261,7 +261,7 @@ def land(out: Terminal, result: Queued, planned: str = "Would land") -> lists.Hi
     return aftermath(out, result) if result.landed else []
 
 
-def _idle(out: Terminal, result: Queued) -> lists.Hints:
+def _idle(out: Terminal, result: Queued) -> Hints:
     names = ", ".join(result.held_back)
     if not names:
         out.line("Nothing is approved and waiting for ", ("bold", place(result)), ".")
@@ -294,7 +294,7 @@ def approval(given: ApprovalView) -> str:
     return f"{who}, before a pure rebase" if given.state == "rebased" else who
 
 
-def aftermath(out: Terminal, moved: Moved) -> lists.Hints:
+def aftermath(out: Terminal, moved: Moved) -> Hints:
     finished, released = out.did("Finished", "Would finish"), out.did("Released", "Would release")
     rows = [f"{finished} {key}." for key in moved.finished_work]
     rows += [

@@ -17,7 +17,7 @@ from git_agentscm.commands._landing import Moved
 from git_agentscm.commands.review import _reviews
 from git_agentscm.core import lists
 from git_agentscm.core.command import Context, Planned, Write
-from git_agentscm.core.terminal import Terminal
+from git_agentscm.core.terminal import Hints, Terminal
 from git_agentscm.git.error_details import CheckRun
 from git_agentscm.git.errors import Error, command_line, count, invalid
 from git_agentscm.store.model import Oid
@@ -97,7 +97,7 @@ def _require_as_shown(tx: Transaction, place: LocalTarget, review: Review, args:
             raise behind
 
 
-def show(out: Terminal, result: MergeResult) -> lists.Hints:
+def show(out: Terminal, result: MergeResult) -> Hints:
     verb = out.did("Merged", "Would merge")
     review, changes = result.review, count(result.applied_operation_count, "change")
     where = f" into {_landing.place(result)} as {result.commit_id[:10]}, with {changes}: {review.title}"
