@@ -1,13 +1,16 @@
 """Reading and writing objects through co-processes, which serve every kind of repository alike.
 
+Unless a setting has a say in it, we write a loose object ourselves, as gitformat-loose(5) describes it.
+
 Not for use from several threads, except `read_many`.
 """
 
 import io
+import os
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,8 +31,12 @@ class ObjectInfo(NamedTuple):
 
 
 class Objects:
-    def __init__(self, git: Git, scratch: Callable[[], Path]) -> None:
+    def __init__(
+        self, git: Git, algorithm: str, scratch: Callable[[], Path], plain_folder: Callable[[], Path | None]
+    ) -> None:
         self._git = git
+        self._hash = algorithm
+        self._plain_folder = plain_folder
         self._scratch = scratch
         self._reading = threading.RLock()
         self._written: Counter[str] = Counter()
@@ -60,6 +67,9 @@ class Objects:
         return contents
 
     def write(self, kind: str, content: bytes) -> str:
+        if folder := self._plain_folder():
+            with suppress(OSError):  # Git tries too, and says why it cannot.
+                return self._write_loose(folder, kind, content)
         # --literally: an old commit's odd author line is kept, as git's own rebase keeps it.
         args = ("hash-object", "-w", "-t", kind, "--literally", "--no-filters")
         self._written[kind] += 1
@@ -72,10 +82,25 @@ class Objects:
             self._running.pop((*args, "--stdin-paths")).close()
         return oid
 
+    def _write_loose(self, folder: Path, kind: str, content: bytes) -> str:
+        import zlib
+
+        oid = self.name_of(kind, content)
+        file = folder / oid[:2] / oid[2:]
+        try:
+            os.utime(file)  # Or gc could prune it as old, just when it is needed again.
+        except FileNotFoundError:
+            file.parent.mkdir(exist_ok=True)
+            draft = file.with_name(f"tmp_obj_{os.urandom(6).hex()}")
+            with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o444), "wb") as stream:
+                stream.write(zlib.compress(_framed(kind, content), 1))
+            draft.replace(file)
+        return oid
+
     def name_of(self, kind: str, content: bytes) -> str:
         import hashlib
 
-        return hashlib.new(self._hash, b"%s %d\0%s" % (kind.encode(), len(content), content)).hexdigest()
+        return hashlib.new(self._hash, _framed(kind, content)).hexdigest()
 
     def write_many(self, kind: str, contents: Sequence[bytes]) -> None:
         """Trees or commits. One pack is quicker than many files, and ids do not compress."""
@@ -96,10 +121,6 @@ class Objects:
             pack += bytes([byte]) + zlib.compress(content, 0)
         self._git.run("index-pack", "--stdin", stdin=bytes(pack + hashlib.new(self._hash, pack).digest()))
 
-    @cached_property
-    def _hash(self) -> str:
-        return "sha1" if len(self.write("tree", b"")) == 40 else "sha256"
-
     def close(self) -> None:
         for process in self._running.values():
             process.hang_up()
@@ -119,6 +140,10 @@ class Objects:
         if args not in self._running:
             self._running[args] = Coprocess(self._git, *args)
         return self._running[args]
+
+
+def _framed(kind: str, content: bytes) -> bytes:
+    return b"%s %d\0%s" % (kind.encode(), len(content), content)
 
 
 def _missing(name: str) -> Error:

@@ -118,7 +118,9 @@ class Coprocess:
 
     def send(self, request: str, *, last: bool = False) -> None:
         try:
-            self._stdin.write(lines([request]))
+            unsent = lines([request])
+            while unsent:  # A signal can cut a long write short.
+                unsent = unsent[self._stdin.write(unsent) :]
         except BrokenPipeError:
             raise self._died() from None
         if last:
@@ -160,5 +162,6 @@ class Coprocess:
         self._buffer += chunk
 
     def _died(self) -> Error:
+        self.hang_up()
         complaints = bytes(self._complaints) + self._stderr.read()
         return self._git.failure(self._args, self._process.wait(), complaints)

@@ -6,11 +6,13 @@ from collections.abc import Iterable
 
 from git_agentscm.git import ref_files
 from git_agentscm.git.disk import spelling
-from git_agentscm.git.errors import LostRace, moved_meanwhile, unmet
-from git_agentscm.git.process import is_a_passing_lock, lines, readable
+from git_agentscm.git.errors import Error, LostRace, moved_meanwhile, unmet
+from git_agentscm.git.process import Coprocess, is_a_passing_lock
 from git_agentscm.git.repository import Repository
 
 HEADS = "refs/heads/"
+# Git keeps no reflog for these, unless it is told to keep one for every ref.
+_UNLOGGED = "refs/agentscm/"
 
 # A ref, the value that it must have, and the value that it gets. None means absent.
 Swap = tuple[str, str | None, str | None]
@@ -68,24 +70,66 @@ def swap(repo: Repository, swaps: Iterable[Swap], reason: str) -> None:
     swaps = list(swaps)
     for ref in (ref for ref, old, new in swaps if new and not old):
         refuse_other_spelling(repo, ref)
-    patience = ("-c", "core.filesRefLockTimeout=1000", "-c", "reftable.lockTimeout=1000")
-    args = (*patience, "update-ref", "--no-deref", "-m", f"agentscm: {reason}", "--stdin")
-    done = repo.attempt(*args, stdin=lines(["start", *map(_instruction, swaps), "prepare", "commit"]))
-    # A transaction that is cut short aborts and still exits 0.
-    if done.returncode == 0 and b"commit: ok" in done.stdout:
-        return
-    now = read(repo, *(ref for ref, _, _ in swaps))
-    if moved := [ref for ref, old, _ in swaps if now.get(ref) != old]:
-        raise moved_meanwhile(
-            f"{', '.join(moved)} changed while this command ran", readable(done.stderr).splitlines()
-        )
-    error = repo.failure(args, done.returncode, done.stderr)
-    if is_a_passing_lock(readable(done.stderr)):
-        error = LostRace(
+    is_logged = any(old != new and not ref.startswith(_UNLOGGED) for ref, old, new in swaps)
+    try:
+        repo.shared(_Updater).apply(map(_instruction, swaps), reason, is_logged=is_logged)
+    except Error as error:
+        now, said = read(repo, *(ref for ref, _, _ in swaps)), getattr(error.details, "stderr", "")
+        if moved := [ref for ref, old, _ in swaps if now.get(ref) != old]:
+            raise moved_meanwhile(
+                f"{', '.join(moved)} changed while this command ran", error.causes
+            ) from None
+        if not is_a_passing_lock(said):
+            raise
+        race = LostRace(
             error.code, error.message, details=error.details, causes=error.causes, suggest=error.suggest
         )
-        error.locked = True
-    raise error
+        race.locked = True
+        raise race from None
+
+
+class _Updater:
+    """An `update-ref` that stays open for the next transaction.
+
+    It has one message and one time for all of them, so whatever a reflog will show gets a new process.
+    """
+
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo
+        self._idle: list[Coprocess] = []
+
+    def apply(self, instructions: Iterable[str], reason: str, *, is_logged: bool) -> None:
+        is_logged = is_logged or self._repo.settings.get("core.logallrefupdates", "").lower() == "always"
+        process = self._begin(reason, anew=is_logged)
+        try:
+            process.send("\n".join([*instructions, "prepare", "commit"]))
+            # A transaction that is cut short aborts and still exits 0.
+            while process.read_until(b"\n") != "commit: ok":
+                pass
+        except BaseException:
+            process.close()
+            raise
+        self._idle.append(process)
+
+    def _begin(self, reason: str, *, anew: bool) -> Coprocess:
+        with contextlib.suppress(IndexError):  # There is none, or another thread has it.
+            process = self._idle.pop()
+            with contextlib.suppress(Error):  # Ctrl-C ends it, and refs may have to be put back after that.
+                if not anew:
+                    process.send("start")
+                    process.read_until(b"\n")
+                    return process
+            process.close()
+        patience = ("-c", "core.filesRefLockTimeout=1000", "-c", "reftable.lockTimeout=1000")
+        args = (*patience, "update-ref", "--no-deref", "-m", f"agentscm: {reason}", "--stdin")
+        process = Coprocess(self._repo, *args)
+        self._repo.cleanup.callback(self._close)
+        process.send("start")
+        return process
+
+    def _close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
 
 
 def _instruction(change: Swap) -> str:
@@ -108,7 +152,7 @@ def point_head(repo: Repository, *, branch: str | None, commit: str, reason: str
 
 
 def set_orig_head(repo: Repository, commit: str) -> None:
-    repo.run("update-ref", "--no-deref", "ORIG_HEAD", commit)
+    repo.shared(_Updater).apply([f"update ORIG_HEAD {commit}"], "ORIG_HEAD", is_logged=False)
 
 
 def reflog(repo: Repository, ref: str) -> list[str]:

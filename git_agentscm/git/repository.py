@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property
@@ -30,6 +31,11 @@ _PARAMETERS = "GIT_CONFIG_PARAMETERS"
 _VERSIONS: dict[str | None, tuple[int, ...]] = {}
 _INDEX_NUMBERS = itertools.count()
 _PATH_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+# These, and an extension that we do not know, have a say in how an object is stored.
+_STORAGE = ("core.sharedrepository", "core.fsync", "extensions.")
+_HARMLESS = ("objectformat", "refstorage", "worktreeconfig", "relativeworktrees", "partialclone")
+# An identity that git takes as it is, with a date in its own form.
+_PLAIN_IDENTITY = re.compile(r"(\w[^<>\n]*\w <\w[^<>\n]*\w>) @?(1[0-9]{9} (?!-0000)[+-][01][0-9][0-5][0-9])")
 
 
 class Repository(Git):
@@ -39,10 +45,19 @@ class Repository(Git):
     # the commits that their place already has, and the refs that move, and raises if they must stay.
     guard: Callable[[Sequence[str], Sequence[str], Sequence[str]], None]
 
-    def __init__(self, start: Path, *, prompts: bool = False, env: Mapping[str, str] = os.environ) -> None:
+    def __init__(
+        self,
+        start: Path,
+        *,
+        prompts: bool = False,
+        env: Mapping[str, str] = os.environ,
+        location: bytes = b"",
+    ) -> None:
+        """`location` is what git has said of this place before."""
         super().__init__(start, env)
         self.prompts = prompts
         self.env.pop("GIT_DIFF_OPTS", None)  # It would override the context that we ask of a diff.
+        self.env.pop("GIT_CONFIG", None)  # `git config` would list that file, which no other command reads.
         # It is for people's terminals, and would also apply to what we ask `rev-list` for.
         given = self.env.get(_PARAMETERS, "")
         self.env[_PARAMETERS] = f"{given} 'i18n.logOutputEncoding=UTF-8'".strip()
@@ -58,15 +73,17 @@ class Repository(Git):
         # What to add to the environment of a git that fetches.
         self.fetching: dict[str, str] = {}
         try:
-            self._locate()
+            self._location = location or self._locate()
         except FileNotFoundError as error:
             if error.filename != "git":
                 raise
             raise Error("unsupported_repository", "git is not on PATH") from None
+        self._settle()
+        self._locations: dict[tuple[Path, bytes], bytes] = {}
         self.cleanup = ExitStack()
         self._answers: dict[tuple[tuple[str, ...], bytes], str] = {}
         self._shared: dict[object, object] = {}
-        self.objects = Objects(self, lambda: self.scratch)
+        self.objects = Objects(self, self._hash, lambda: self.scratch, self._plain_objects)
         self.cleanup.callback(self.objects.close)
 
     def __enter__(self) -> Self:
@@ -86,6 +103,13 @@ class Repository(Git):
 
         self._folder = tempfile.TemporaryDirectory(prefix="git-agentscm-")
         return Path(self._folder.name)
+
+    def _plain_objects(self) -> Path | None:
+        """The folder of objects, unless only git knows how to write there."""
+        special = (key for key in self.settings if key.startswith(_STORAGE) and not key.endswith(_HARMLESS))
+        if any(self.settings[key] != "none" for key in special):
+            return None
+        return Path(self.env.get("GIT_OBJECT_DIRECTORY") or self.common_dir / "objects")
 
     @cached_property
     def background(self) -> "Executor":
@@ -146,6 +170,12 @@ class Repository(Git):
     @cached_property
     def committer(self) -> bytes | None:
         """The user's name and address with this command's time, if git knows who they are."""
+        setting = self.settings.get
+        name = self.env.get("GIT_COMMITTER_NAME", setting("committer.name", setting("user.name", "")))
+        email = self.env.get("GIT_COMMITTER_EMAIL", setting("committer.email", setting("user.email", "")))
+        date = self.env.get("GIT_COMMITTER_DATE") or f"{int(time.time())} {time.strftime('%z')}"
+        if plain := _PLAIN_IDENTITY.fullmatch(f"{name} <{email}> {date}"):
+            return os.fsencode(f"{plain[1]} {plain[2]}")
         done = self.attempt("var", "GIT_COMMITTER_IDENT")
         return None if done.returncode else done.stdout.rstrip(b"\n")
 
@@ -191,7 +221,13 @@ class Repository(Git):
         """The repository from one of its worktrees. It is closed with this one."""
         if path == self.cwd:
             return self
-        return self.cleanup.enter_context(Repository(path, env=self.other_worktree(path).env))
+        link = (path / ".git").read_bytes() if (path / ".git").is_file() else b""
+        there = Repository(
+            path, env=self.other_worktree(path).env, location=self._locations.get((path, link), b"")
+        )
+        if link:
+            self._locations[path, link] = there._location
+        return self.cleanup.enter_context(there)
 
     @cached_property
     def cores(self) -> int:
@@ -250,12 +286,13 @@ class Repository(Git):
                 "unsupported_repository", f"git 2.39 or newer is needed, and this is git version {said}"
             )
 
-    def _locate(self) -> None:
+    def _locate(self) -> bytes:
         done = self.attempt(
             "rev-parse",
             "--is-bare-repository",
             "--is-inside-work-tree",
             "--is-shallow-repository",
+            "--show-object-format",
             "--path-format=absolute",
             "--git-dir",
             "--git-common-dir",
@@ -268,7 +305,12 @@ class Repository(Git):
                 f"{self.cwd} is not in a git repository",
                 causes=readable(done.stderr).splitlines(),
             )
-        bare, inside, shallow, git_dir, common_dir, up, *_ = os.fsdecode(done.stdout).split("\n")
+        return done.stdout
+
+    def _settle(self) -> None:
+        bare, inside, shallow, self._hash, git_dir, common_dir, up, *_ = os.fsdecode(self._location).split(
+            "\n"
+        )
         if "true" not in (bare, inside):
             raise Error("repository_not_found", f"{self.cwd} is outside the repository's working tree")
         self.bare, self.shallow = bare == "true", shallow == "true"

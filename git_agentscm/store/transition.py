@@ -201,13 +201,25 @@ def _move_worktrees(journal: Journal[Any], updates: list[RefUpdate], *, back: bo
             continue
         for path in uncommitted.checked_out(repo, update.ref):
             if path == repo.cwd or (path / ".git").exists():
-                there, target = repo.at(path), old if back else new
-                files = resuming(there, old, new, target)
-                if files.snapshot and not journal.resumed:  # Someone's work has just come in the way.
-                    preflight(there, Files(old), new)
-                if files.snapshot:
-                    journal.save(saved=files.saving(journal))
-                checkout(there, files, target)
+                _move_files(journal, repo.at(path), old, new, back=back)
+
+
+def _move_files(journal: Journal[Any], there: Repository, old: str, new: str, *, back: bool) -> None:
+    refusal, target = None, old if back else new
+    if not journal.resumed and not back:  # Nothing is half written, and git refuses before it writes.
+        try:
+            worktree.refuse_obstacles(there, old, new)
+            return checkout(there, Files(old), new)
+        except Error as error:
+            refusal = error
+    files = resuming(there, old, new, target)
+    if files.snapshot and not journal.resumed:  # Someone's work has just come in the way.
+        if refusal:
+            raise refusal
+        preflight(there, Files(old), new)
+    if files.snapshot:
+        journal.save(saved=files.saving(journal))
+    return checkout(there, files, target)
 
 
 def _settle(repo: Repository, ref: str, own: Belongings) -> None:

@@ -1,8 +1,16 @@
 """What is read without starting git is what git would say."""
 
+import os
+import random
+import shutil
+import signal
+from pathlib import Path
+
 import pytest
 
 from git_agentscm.git import history, refs, remotes
+from git_agentscm.git.checkout import uncommitted
+from git_agentscm.git.errors import LostRace
 from git_agentscm.git.repository import Repository
 
 PATTERNS = [
@@ -80,3 +88,49 @@ def test_a_remotes_urls_are_gits(fork, setting):
         for options in ([], ["--push"]):
             expected = fork.git("remote", "get-url", "--all", *options, "other").split()
             assert remotes.used_urls(repo, "other", push=bool(options)) == expected
+
+
+def test_worktrees_are_listed_as_git_lists_them(team):
+    def check():
+        listed = team.git("worktree", "list", "--porcelain", "-z").split("\0\0")
+        facts = [dict(row.partition(" ")[::2] for row in block.split("\0")) for block in listed if block]
+        expected = [(Path(each["worktree"]), each["HEAD"], each.get("branch")) for each in facts]
+        for place in (team.path, team.path.parent / "a"):
+            with Repository(place) as repo:
+                found = [(path, head or "0" * 40, ref) for path, head, ref in uncommitted.checkouts(repo)]
+                assert found == expected
+
+    names = ["a", "B", "a-b", "c/d", "c.d", "caf\u00e9", "two\nlines", "space "]
+    for number, name in enumerate(random.Random(31).sample(names, len(names))):
+        team.git("worktree", "add", *(("-b", f"b{number}") if number % 3 else ("--detach",)), f"../{name}")
+    check()
+    team.git("-C", "../B", "switch", "--orphan", "unborn")
+    team.git("pack-refs", "--all")
+    shutil.rmtree(team.path.parent / "a-b")
+    team.git("config", "core.ignoreCase", "true")
+    check()
+    team.git("-C", "../c.d", "switch", "-c", "caf\u00e9")
+    (team.path / ".git/worktrees/half-made").mkdir()
+    check()
+
+
+def test_each_move_has_its_own_words_in_the_reflog_whatever_came_before(team):
+    old, new, own = team.rev("main"), team.commit("Next"), "refs/agentscm/own"
+    with Repository(team.path) as repo:
+        refs.swap(repo, [(own, None, old)], "first")
+        refs.swap(repo, [("refs/heads/b", None, old)], "second")
+        team.git("update-ref", own, new)
+        team.git("pack-refs", "--all")
+        with pytest.raises(LostRace):
+            refs.swap(repo, [(own, old, None)], "stale")
+        refs.swap(repo, [(own, new, old)], "third")
+        refs.swap(repo, [("refs/heads/b", old, new)], "fourth")
+        team.hook("reference-transaction", 'test "$1" != committed || echo $PPID >updater')
+        refs.swap(repo, [(own, old, new)], "fifth")
+        os.kill(int((team.path / "updater").read_text()), signal.SIGINT)
+        refs.swap(repo, [(own, new, None)], "after Ctrl-C")
+    assert team.git("reflog", "--format=%gs", "b", "--").split("\n") == [
+        "agentscm: fourth",
+        "agentscm: second",
+    ]
+    assert not team.refs(own)

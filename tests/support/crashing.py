@@ -19,14 +19,26 @@ from git_agentscm.interfaces.protocol.dispatch import Caller, dispatch
 
 # It runs the real git. Only the moment of the fault is ours.
 WRAPPER = """#!/bin/bash
-printf '%.200s\\n' "${{*//$'\\n'/ }}" >>"$CALLS"
-mapfile calls <"$CALLS"
 set -o noclobber
-if ((${{#calls[@]}} >= AT)) && {{ : >"$CALLS.done"; }} 2>/dev/null; then
-    [ "$FAULT" = kill ] && kill -9 "$COMMAND"
-    echo "fatal: unable to write: No space left on device" >&2
-    exit 128
+step() {{
+    printf '%.200s\\n' "${{*//$'\\n'/ }}" >>"$CALLS"
+    mapfile calls <"$CALLS"
+    if ((${{#calls[@]}} >= AT)) && {{ : >"$CALLS.done"; }} 2>/dev/null; then
+        [ "$FAULT" = kill ] && kill -9 "$COMMAND"
+        echo "fatal: unable to write: No space left on device" >&2
+        exit 128
+    fi
+}}
+if [[ "$*" == *" update-ref "*" --stdin" ]]; then  # It stays open, and each transaction is a step.
+    exec {git} "$@" < <(
+        while IFS= read -r line; do
+            [ "$line" = prepare ] && step update-ref "$last"
+            printf '%s\\n' "$line"
+            last=$line
+        done
+    )
 fi
+step "$@"
 exec {git} "$@"
 """
 WRITES = re.compile(

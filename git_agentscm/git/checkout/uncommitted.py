@@ -1,10 +1,12 @@
 """Any worktree's uncommitted work as a tree, made without touching its index or files."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from git_agentscm.git import refs, trees
+from git_agentscm.git import ref_files, refs, trees
 from git_agentscm.git.checkout import index, worktree
 from git_agentscm.git.disk import spelling
 from git_agentscm.git.repository import Repository
@@ -34,6 +36,8 @@ def checkouts(repo: Repository) -> list[Checkout]:
     if not repo.bare and not (repo.common_dir / "worktrees").exists():
         commit = repo.objects.info("HEAD")
         return [Checkout(repo.cwd, commit.oid if commit else None, repo.read_head())]
+    with suppress(ref_files.AskGit, OSError):
+        return _from_files(repo)
     found = []
     for block in repo.text("worktree", "list", "--porcelain", "-z").split("\0\0")[:-1]:
         facts = dict(row.partition(" ")[::2] for row in block.split("\0"))
@@ -44,6 +48,25 @@ def checkouts(repo: Repository) -> list[Checkout]:
             head, branch = facts.get("HEAD", ""), repo.as_listed(facts.get("branch"))
             found.append(Checkout(path, head if head.strip("0") else None, branch))
     return found
+
+
+def _from_files(repo: Repository) -> list[Checkout]:
+    """As git lists them, in a repository of the usual form."""
+    common, found = repo.common_dir, []
+    is_usual = repo.settings.get("core.bare") == "false" and "extensions.worktreeconfig" not in repo.settings
+    if not is_usual or common.name != ".git" or not repo.has_ref_files:
+        raise ref_files.AskGit
+    for git_dir in (common, *(common / "worktrees").iterdir()):
+        link = str(common) if git_dir == common else os.fsdecode((git_dir / "gitdir").read_bytes().rstrip())
+        if not link.startswith("/") or not link.endswith("/.git"):
+            raise ref_files.AskGit
+        branch = repo.as_listed(ref_files.head(common, git_dir))
+        head = refs.get(repo, branch) if branch else (git_dir / "HEAD").read_text().strip()
+        found.append((link.removesuffix("/.git"), head, branch))
+    found[1:] = sorted(
+        found[1:], key=lambda row: os.fsencode(row[0].lower() if repo.ignores_case else row[0])
+    )
+    return [Checkout(spelling.real(path), head, branch) for path, head, branch in found]
 
 
 def _main_worktree(repo: Repository) -> Path:

@@ -1,0 +1,54 @@
+"""What is written without starting git is what git would write."""
+
+import os
+import random
+
+import pytest
+
+from git_agentscm.git.repository import Repository
+
+
+@pytest.mark.parametrize("option", ["--object-format=sha1", "--object-format=sha256", "--shared=0660"])
+def test_objects_are_stored_as_hash_object_stores_them(team, option):
+    dice, ours, gits = random.Random(31), team.path.parent / "ours", team.path.parent / "gits"
+    for place in (ours, gits):
+        team.git("init", "--bare", option, str(place))
+    with Repository(ours) as repo:
+        for content in (dice.randbytes(size) for size in (0, 1, 100, 100_000)):
+            oid = team.git("-C", str(gits), "hash-object", "-w", "--stdin", stdin=content)
+            assert repo.objects.write("blob", content) == oid
+            assert repo.objects.read(oid) == content
+        os.utime(file := ours / "objects" / oid[:2] / oid[2:], (0, 0))
+        repo.objects.write("blob", content)
+        assert file.stat().st_mtime, "gc would take it"
+    team.git("-C", str(ours), "fsck", "--strict")
+    modes = [{f.name: f.stat().st_mode for f in (place / "objects").rglob("*")} for place in (ours, gits)]
+    assert modes[0] == modes[1]
+
+
+def test_the_committer_is_the_one_that_git_names(team):
+    dice = random.Random(31)
+    texts = [
+        "Ann Lee",
+        "a@b.c",
+        "Zo\u00eb",
+        "Ann Jr.",
+        " a b ",
+        "a<b>c",
+        "a\nb",
+        "'ab'",
+        "a,\tb",
+        "",
+        "a",
+        "\udce9a",
+    ]
+    dates = ["1700000000 +0530", "@1700000000 -0800", "1700000000 -0000", "2020-01-02T03:04:05Z", "soon"]
+    for _ in range(80):
+        env = dict(os.environ, GIT_COMMITTER_DATE=dice.choice(dates[:2] * 3 + dates), GIT_CONFIG_COUNT="2")
+        for number, part in enumerate(("name", "email")):
+            env[f"GIT_CONFIG_KEY_{number}"] = f"{dice.choice(['user', 'committer', 'author'])}.{part}"
+            env[f"GIT_CONFIG_VALUE_{number}"] = dice.choice(texts[:3] * 3 + texts)
+            if dice.random() < 0.3:
+                env[f"GIT_COMMITTER_{part.upper()}"] = dice.choice(texts)
+        with Repository(team.path, env=env) as repo:
+            assert repo.committer == (repo.attempt("var", "GIT_COMMITTER_IDENT").stdout[:-1] or None)
