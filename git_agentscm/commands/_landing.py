@@ -223,7 +223,7 @@ def moved(ctx: Context, done: Done) -> Moved:
     )
 
 
-def land(out: Terminal, result: Queued, planned: str = "Would land") -> Hints:
+def show(out: Terminal, result: Queued, planned: str = "Would land") -> Hints:
     done, verb = not out.planning, out.did("Landed", planned)
     total = len(result.landed) + len(result.refused) + len(result.already_landed)
     health.show(out, result.red)

@@ -68,4 +68,4 @@ def run(ctx: Context, args: AcceptArguments) -> Write[Queued]:
 
 
 def show(out: Terminal, result: Queued) -> Hints:
-    return _landing.land(out, result, "Would approve and land")
+    return _landing.show(out, result, "Would approve and land")

@@ -21,7 +21,4 @@ def run(ctx: Context, args: LandArguments) -> Write[Queued]:
     return Write(lambda: _landing.landed(ctx, args), lambda: _landing.landed(ctx, args)[0])
 
 
-show = _landing.land
-
-
 COMMAND_LINE = CommandLine(watchable=True)
