@@ -1,14 +1,13 @@
-"""Reading and writing objects through co-processes, which serve every kind of repository alike.
+"""Reading and writing objects. One `cat-file` stays open, and serves every kind of repository alike.
 
 Unless a setting has a say in it, we write a loose object ourselves, as gitformat-loose(5) describes it.
-
 Not for use from several threads, except `read_many`.
 """
 
 import io
 import os
 import threading
-from collections import Counter
+import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -17,8 +16,6 @@ from typing import NamedTuple
 from git_agentscm.git.errors import Error
 from git_agentscm.git.process import Coprocess, Git, lines
 
-# Older git never closes a file that it has hashed under --literally.
-_FILES_PER_WRITER = 50
 # Up to this many objects are read, or written, one by one in less time than a process takes to start.
 _FEW = 40
 _IN_A_PACK = {"commit": 1, "tree": 2}
@@ -31,16 +28,12 @@ class ObjectInfo(NamedTuple):
 
 
 class Objects:
-    def __init__(
-        self, git: Git, algorithm: str, scratch: Callable[[], Path], plain_folder: Callable[[], Path | None]
-    ) -> None:
+    def __init__(self, git: Git, algorithm: str, plain_folder: Callable[[], Path | None]) -> None:
         self._git = git
         self._hash = algorithm
         self._plain_folder = plain_folder
-        self._scratch = scratch
         self._reading = threading.RLock()
-        self._written: Counter[str] = Counter()
-        self._running: dict[tuple[str, ...], Coprocess] = {}
+        self._running: Coprocess | None = None
 
     def info(self, name: str) -> ObjectInfo | None:
         """What a revision expression names, if it names exactly one object."""
@@ -71,20 +64,9 @@ class Objects:
             with suppress(OSError):  # Git tries too, and says why it cannot.
                 return self._write_loose(folder, kind, content)
         # --literally: an old commit's odd author line is kept, as git's own rebase keeps it.
-        args = ("hash-object", "-w", "-t", kind, "--literally", "--no-filters")
-        self._written[kind] += 1
-        writer, path = self._start(*args, "--stdin-paths"), self._scratch() / "object"
-        path.write_bytes(content)
-        writer.send(str(path))
-        oid = writer.read_until(b"\n")
-        path.unlink()  # Rewriting a truncated file makes ext4 flush it.
-        if self._written[kind] % _FILES_PER_WRITER == 0:
-            self._running.pop((*args, "--stdin-paths")).close()
-        return oid
+        return self._git.text("hash-object", "-w", "-t", kind, "--literally", "--stdin", stdin=content)
 
     def _write_loose(self, folder: Path, kind: str, content: bytes) -> str:
-        import zlib
-
         oid = self.name_of(kind, content)
         file = folder / oid[:2] / oid[2:]
         try:
@@ -109,7 +91,6 @@ class Objects:
                 self.write(kind, content)
             return
         import hashlib
-        import zlib
 
         pack = bytearray(b"PACK" + (2).to_bytes(4) + len(contents).to_bytes(4))
         for content in contents:
@@ -122,10 +103,9 @@ class Objects:
         self._git.run("index-pack", "--stdin", stdin=bytes(pack + hashlib.new(self._hash, pack).digest()))
 
     def close(self) -> None:
-        for process in self._running.values():
-            process.hang_up()
-        while self._running:
-            self._running.popitem()[1].close()
+        if self._running:
+            self._running.close()
+        self._running = None
 
     def _ask(self, verb: str, name: str) -> ObjectInfo | None:
         reader = self._reader()
@@ -134,12 +114,8 @@ class Objects:
         return ObjectInfo(words[0], words[1], int(size)) if size.isdigit() else None
 
     def _reader(self) -> Coprocess:
-        return self._start("cat-file", "--batch-command")
-
-    def _start(self, *args: str) -> Coprocess:
-        if args not in self._running:
-            self._running[args] = Coprocess(self._git, *args)
-        return self._running[args]
+        self._running = self._running or Coprocess(self._git, "cat-file", "--batch-command")
+        return self._running
 
 
 def _framed(kind: str, content: bytes) -> bytes:

@@ -83,7 +83,7 @@ class Repository(Git):
         self.cleanup = ExitStack()
         self._answers: dict[tuple[tuple[str, ...], bytes], str] = {}
         self._shared: dict[object, object] = {}
-        self.objects = Objects(self, self._hash, lambda: self.scratch, self._plain_objects)
+        self.objects = Objects(self, self._hash, self._plain_objects)
         self.cleanup.callback(self.objects.close)
 
     def __enter__(self) -> Self:

@@ -201,22 +201,19 @@ def _move_worktrees(journal: Journal[Any], updates: list[RefUpdate], *, back: bo
             continue
         for path in uncommitted.checked_out(repo, update.ref):
             if path == repo.cwd or (path / ".git").exists():
-                _move_files(journal, repo.at(path), old, new, back=back)
+                _move_files(journal, repo.at(path), old, new, old if back else new)
 
 
-def _move_files(journal: Journal[Any], there: Repository, old: str, new: str, *, back: bool) -> None:
-    refusal, target = None, old if back else new
-    if not journal.resumed and not back:  # Nothing is half written, and git refuses before it writes.
-        try:
+def _move_files(journal: Journal[Any], there: Repository, old: str, new: str, target: str) -> None:
+    if journal.resumed or target == old:
+        files = resuming(there, old, new, target)
+    else:
+        try:  # It was just rehearsed, and git refuses before it writes.
             worktree.refuse_obstacles(there, old, new)
             return checkout(there, Files(old), new)
-        except Error as error:
-            refusal = error
-    files = resuming(there, old, new, target)
-    if files.snapshot and not journal.resumed:  # Someone's work has just come in the way.
-        if refusal:
-            raise refusal
-        preflight(there, Files(old), new)
+        except Error:
+            if (files := resuming(there, old, new, new)).snapshot:  # Someone's work has just come in the way.
+                raise
     if files.snapshot:
         journal.save(saved=files.saving(journal))
     return checkout(there, files, target)

@@ -124,6 +124,9 @@ class RemoteTarget(LocalTarget):
             return []
         return found
 
+    def rehearse(self, new: str) -> None:
+        self.updates(new)
+
     def _can_follow(self, old: str | None, new: str) -> bool:
         return (bool(old) or self.authority.is_memory) and leads_to(self._repo, old, new)
 
