@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from git_agentscm.git import trees
 from git_agentscm.git.commits import Commit, private_writer
+from git_agentscm.git.commits import read as read_commit
 from git_agentscm.git.process import lines
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
 
 _DIFF_TREE = ("-c", "diff.suppressBlankEmpty=false", "diff-tree", "-r", "--ignore-submodules=none")
+_SPAN, _FEW_SPANS = r"[0-9a-f]{40,64}( [0-9a-f]{40,64})?", 4
 
 
 class PathChange(NamedTuple):
@@ -28,10 +30,30 @@ class Difference(NamedTuple):
     created: list[str]
 
 
+def _few(repo: Repository, spans: Sequence[str]) -> list[Difference] | None:
+    """`differences` without a process, if they are few and small. Git shows none for a merge alone."""
+    if len(spans) > _FEW_SPANS or repo.shallow or not all(re.fullmatch(_SPAN, span) for span in spans):
+        return None
+    found = []
+    for new, *old in map(str.split, spans):
+        if not (info := repo.objects.info(new)) or info.kind != "commit":
+            return None
+        old = old or list(read_commit(repo, new).parents)
+        if (pairs := [] if old[1:] else trees.compared(repo, next(iter(old), None), new)) is None:
+            return None
+        files = {path: (was, now) for path, was, now in pairs if not path.endswith("/")}
+        emptied = [path[:-1] for path, _, now in pairs if path not in files and not now]
+        created = [path[:-1] for path, was, _ in pairs if path not in files and not was]
+        found.append(Difference(files, emptied, created))
+    return found
+
+
 def differences(repo: Repository, spans: Sequence[str]) -> list[Difference]:
     """Each span is the ids of two commits, the newer first, with a space between."""
+    if (few := _few(repo, spans)) is not None:
+        return few
     args = (*_DIFF_TREE, "-t", "--root", "--always", "--no-renames", "-z", "--stdin")
-    fields = iter(repo.recall(*args, stdin=lines(spans)).split("\0")[:-1] if spans else ())
+    fields = iter(repo.recall(*args, stdin=lines(spans)).split("\0")[:-1])
     found: list[Difference] = []
     for field in fields:
         if not field.startswith(":"):
@@ -89,8 +111,8 @@ def of_path(repo: Repository, old: str, new: str, path: str, context: int = 3, *
 
 def changed_paths(repo: Repository, commits: Sequence[str]) -> dict[str, frozenset[str]]:
     """The paths that each commit changes. A rename counts on both sides."""
-    if not commits:
-        return {}
+    if (few := _few(repo, commits)) is not None:
+        return {commit: frozenset(each.files) for commit, each in zip(commits, few, strict=True)}
     paths: dict[str, list[str]] = {commit: [] for commit in commits}
     fields = iter(
         repo.fields(*_DIFF_TREE, "--root", "--no-renames", "-z", "--stdin", stdin=lines(list(paths)))
@@ -104,7 +126,15 @@ def changed_paths(repo: Repository, commits: Sequence[str]) -> dict[str, frozens
     return {commit: frozenset(found) for commit, found in paths.items()}
 
 
+def _change(path: str, was: Entry | None, now: Entry | None) -> PathChange:
+    if not was or not now:
+        return PathChange(path, "A", now.mode) if now else PathChange(path, "D", "000000")
+    return PathChange(path, "M" if was.mode[:2] == now.mode[:2] else "T", now.mode)
+
+
 def between(repo: Repository, old: str, new: str) -> list[PathChange]:
+    if (few := trees.compared(repo, old, new)) is not None:
+        return [_change(*pair) for pair in few if not pair[0].endswith("/")]
     fields = repo.fields(*_DIFF_TREE, "--no-renames", "-z", old, new)
     rows = zip(map(str.split, fields[::2]), fields[1::2], strict=True)
     return [PathChange(path, row[4], row[1]) for row, path in rows]

@@ -3,19 +3,28 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from git_agentscm.git.process import Git
+from git_agentscm.git.ref_files import AskGit
 from git_agentscm.git.repository import Repository
 
 DIRECTORY, FILE, SUBMODULE = "40000", "100644", "160000"
 _PACK_BYTES = 4 << 20
+_MODES = {DIRECTORY, FILE, SUBMODULE, "100755", "120000"}
+# So many bytes of trees are compared in the time that a process takes. Each tree counts for some more.
+_FEW_BYTES, _BYTES_A_READ = 48_000, 1000
 
 
 class Entry(NamedTuple):
     mode: str
     oid: str
+
+
+# A path as it was and is. That of a folder ends in a slash.
+Pair = tuple[str, Entry | None, Entry | None]
 
 
 def empty(repo: Repository) -> str:
@@ -48,28 +57,64 @@ def listing(repo: Repository, tree: str, folder: str) -> dict[str, Entry]:
 
 def files(git: Git, tree: str) -> dict[str, Entry]:
     """Every file, link and submodule, by path."""
+    if isinstance(git, Repository) and (few := compared(git, None, tree)) is not None:
+        return {path: entry for path, _, entry in few if entry and entry.mode != DIRECTORY}
     rows = (row.partition("\t") for row in git.fields("ls-tree", "-r", "-z", tree))
     return {path: Entry(*facts.split()[::2]) for facts, _, path in rows}
 
 
 def changed(repo: Repository, old: str, new: str) -> dict[str, Entry | None]:
     """The files that differ, as `new` has them. It starts no process, and reads only folders that differ."""
-    return dict(_changed(repo, old, new, ""))
+    pairs = _pairs(partial(entries, repo), old, new, "", bool)
+    return {path: now for path, _, now in pairs if not path.endswith("/")}
 
 
-def _changed(
-    repo: Repository, old: str | None, new: str | None, folder: str
-) -> Iterator[tuple[str, Entry | None]]:
-    before, after = (entries(repo, tree) if tree else {} for tree in (old, new))
+def compared(
+    repo: Repository, old: str | None, new: str, only: Callable[[str], bool] = bool
+) -> list[Pair] | None:
+    """What `git diff-tree -r -t` lists for two commits or trees. None if git should be asked, because that is
+    quicker, or a tree is missing or malformed.
+    """
+    left = _FEW_BYTES
+
+    def read(name: str) -> dict[str, Entry]:
+        nonlocal left
+        info = repo.objects.info(f"{name}^{{tree}}")
+        if not info or (left := left - info.size - _BYTES_A_READ) < 0:
+            raise AskGit
+        found = entries(repo, info.oid)
+        keys = [os.fsencode(key + "/" if entry.mode == DIRECTORY else key) for key, entry in found.items()]
+        # A name that is there twice, or bytes that are no entry, leave some of the size unexplained.
+        size = sum(len(e.mode) + len(os.fsencode(key)) + 2 + len(e.oid) // 2 for key, e in found.items())
+        is_usual = all(key and "/" not in key and entry.mode in _MODES for key, entry in found.items())
+        if not is_usual or size != info.size or keys != sorted(keys):
+            raise AskGit
+        return found
+
+    try:
+        return sorted(_pairs(read, old, new, "", only), key=lambda pair: os.fsencode(pair[0]))
+    except AskGit:
+        return None
+
+
+def _pairs(
+    read: Callable[[str], dict[str, Entry]],
+    old: str | None,
+    new: str | None,
+    folder: str,
+    only: Callable[[str], bool],
+) -> Iterator[Pair]:
+    before, after = (read(tree) if tree else {} for tree in (old, new))
     for name in before | after:
-        was, now = before.get(name), after.get(name)
-        if was == now:
+        if (was := before.get(name)) == (now := after.get(name)) or not only(path := folder + name):
             continue
-        inner = [each.oid if each and each.mode == DIRECTORY else None for each in (was, now)]
-        if any(inner):
-            yield from _changed(repo, inner[0], inner[1], f"{folder}{name}/")
-        if (was and not inner[0]) or (now and not inner[1]):
-            yield folder + name, None if inner[1] else now
+        left, right = (each if each and each.mode == DIRECTORY else None for each in (was, now))
+        if left or right:
+            yield f"{path}/", left, right
+            inner = [each.oid if each else None for each in (left, right)]
+            yield from _pairs(read, inner[0], inner[1], f"{path}/", only)
+        if (was and not left) or (now and not right):
+            yield path, None if left else was, None if right else now
 
 
 def edit(repo: Repository, tree: str | None, changes: Mapping[str, Entry | None]) -> str:

@@ -9,7 +9,7 @@ An event that says what has changed since is sent restated: its line then has th
 import hashlib
 import json
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
@@ -19,6 +19,7 @@ from pydantic import Field
 from git_agentscm import __version__
 from git_agentscm.git import commits, diffs, trees
 from git_agentscm.git.errors import unmet
+from git_agentscm.git.objects import ObjectInfo
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import cache, documents, unions
 from git_agentscm.store.model import Line, Open, problem_of
@@ -27,6 +28,8 @@ MAX_BYTES = 1 << 18
 STANDS_FOR = "stands_for"
 # More subjects than fit in this are not named to git.
 _NAMED_BYTES = 20_000
+# The sizes of more files are asked in one process.
+_FEW = 60
 _PATH = r"\w+/\w{1,40}/\w{16}\.json"
 
 
@@ -66,14 +69,9 @@ def read(
         return log
     if repo.objects.info(f"{commit}^{{commit}}") and not repo.objects.info(f"{commit}:{folder}"):
         return log
-    named = wanted if wanted and sum(map(len, wanted)) < _NAMED_BYTES else [f"{folder}/"]
-    rows = repo.recall("--literal-pathspecs", "ls-tree", "-r", "-l", "-z", commit, "--", *sorted(named))
-    for facts, _, path in (row.partition("\t") for row in rows.split("\0")[:-1]):
-        _, kind, oid, size = facts.split()
-        if wanted and "/".join(path.split("/")[:2]) not in wanted:
-            continue
-        if kind == "blob" and int(size) <= MAX_BYTES and re.fullmatch(_PATH, path, re.A):
-            blobs[path] = oid
+    for path, blob in _files(repo, commit, folder, wanted):
+        if blob and blob.kind == "blob" and blob.size <= MAX_BYTES and re.fullmatch(_PATH, path, re.A):
+            blobs[path] = blob.oid
         else:
             log.unreadable[path] = f"its name is not that of an event, or has more than {MAX_BYTES} bytes"
     for path, content in zip(blobs, repo.objects.read_many(list(blobs.values())), strict=True):
@@ -89,6 +87,26 @@ def read(
     for _, key, subject, event in sorted(found, key=lambda each: each[:3]):
         log.subjects.setdefault(subject, {})[key] = event
     return log
+
+
+def _files(
+    repo: Repository, commit: str, folder: str, wanted: set[str] | None
+) -> Iterator[tuple[str, ObjectInfo | None]]:
+    def is_wanted(path: str) -> bool:
+        return "/".join(path.split("/")[:2]) in wanted if wanted else path.startswith(f"{folder}/")
+
+    few = trees.compared(repo, None, commit, lambda path: path == folder or is_wanted(path))
+    if few is not None and len(few) < _FEW:
+        for path, _, entry in few:
+            if entry and entry.mode != trees.DIRECTORY and path != folder:
+                yield path, None if entry.mode == trees.SUBMODULE else repo.objects.info(entry.oid)
+        return
+    named = wanted if wanted and sum(map(len, wanted)) < _NAMED_BYTES else [f"{folder}/"]
+    rows = repo.recall("--literal-pathspecs", "ls-tree", "-r", "-l", "-z", commit, "--", *sorted(named))
+    for facts, _, path in (row.partition("\t") for row in rows.split("\0")[:-1]):
+        _, kind, oid, size = facts.split()
+        if is_wanted(path):
+            yield path, ObjectInfo(oid, kind, int(size)) if kind == "blob" else None
 
 
 def _standing(lines: list[bytes], key: str) -> list[bytes]:

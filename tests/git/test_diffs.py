@@ -1,11 +1,14 @@
 """Diffs, against what plain git prints."""
 
+import os
 import random
 import re
+from itertools import pairwise
 
 import pytest
 
-from git_agentscm.git import diffs
+from git_agentscm.git import diffs, trees
+from git_agentscm.git.process import Git
 from git_agentscm.git.repository import Repository
 
 
@@ -28,3 +31,36 @@ def test_changed_lines_tell_content_from_headers(empty):
     with Repository(empty.path) as repo:
         found = {(row.is_added, row.text) for row in diffs.changed_lines(repo, old, new)}
     assert found == {(False, "-- gone"), (True, "++ added"), (True, empty.rev("HEAD:binary"))}
+
+
+def any_tree(made, chance, leaves, depth=2):
+    """Names that sort differently as folders, empty folders, and now and then a mode that git corrects."""
+    rows = []
+    for name in chance.sample(["a", "a.b", "a0", "b\n\u00e9"], chance.randint(0, 3)):
+        if depth and chance.random() < 0.4:
+            rows.append(f"040000 tree {any_tree(made, chance, leaves, depth - 1)}\t{name}\0")
+        else:
+            mode = chance.choice(["100644", "100755", "120000", "160000"] * 6 + ["100664"])
+            kind, oid = ("commit", "1" * 40) if mode == "160000" else ("blob", chance.choice(leaves))
+            rows.append(f"{mode} {kind} {oid}\t{name}\0")
+    return made.git("mktree", "-z", stdin="".join(rows).encode())
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("AGENTSCM_TEST_SEEDS", "3"))))
+def test_small_trees_are_compared_as_git_compares_them(empty, seed):
+    chance, line = random.Random(seed), []
+    leaves = [empty.git("hash-object", "-w", "--stdin", stdin=text) for text in (b"1", b"2")]
+    for _ in range(12):
+        above = [f"-p{each}" for each in line[-chance.choice([1, 1, 1, 2]) :]]
+        line.append(empty.git("commit-tree", "-mA", *above, any_tree(empty, chance, leaves)))
+    spans = [f"{new} {old}" for old, new in pairwise(line)]
+    with Repository(empty.path) as repo:
+        # So many at once are asked of git.
+        assert [diffs.differences(repo, [span])[0] for span in spans] == diffs.differences(repo, spans)
+        assert {c: diffs.changed_paths(repo, [c])[c] for c in line} == diffs.changed_paths(repo, line)
+        for old, new in pairwise(line):
+            raw = repo.fields("diff-tree", "-r", "-z", old, new)
+            rows = zip(raw[1::2], map(str.split, raw[::2]), strict=True)
+            assert diffs.between(repo, old, new) == [(path, row[4], row[1]) for path, row in rows]
+            listed = trees.files(Git(repo.cwd, repo.env), new)
+            assert list(trees.files(repo, new).items()) == list(listed.items())

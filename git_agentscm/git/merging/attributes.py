@@ -8,7 +8,7 @@ import hashlib
 import re
 import shlex
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -146,11 +146,23 @@ class Attributes:
 
     def _find(self, tree: str) -> _Files:
         """From its difference to a tree whose files are known."""
-        empty = hashlib.new("sha1" if len(tree) == 40 else "sha256", b"tree 0\0").hexdigest()
         last = self.made_from.get(tree, "")
         is_near = last in self._files or len(self._files) > _FIRST
-        last = last if last in self._files else next(reversed(self._files), empty)
+        last = last if last in self._files else next(reversed(self._files), "")
         files = dict(self._files.get(last, ()))
+        few = None if self._differ else trees.compared(self._repo, last or None, tree)
+        for path, _, now in self._asked(last, tree) if few is None else few:
+            files.pop(path, None)
+            parts = path.lower().split("/")
+            is_read = f"/{path}".endswith(f"/{NAME}") and {"", ".", "..", ".git"}.isdisjoint(parts)
+            if is_read and now and now.mode.startswith("100"):
+                files[path] = now.oid
+        if not is_near:  # Git may have read every folder, and would keep them all in memory.
+            self._close()
+        return frozenset(files.items())
+
+    def _asked(self, last: str, tree: str) -> Iterator[trees.Pair]:
+        last = last or hashlib.new("sha1" if len(tree) == 40 else "sha256", b"tree 0\0").hexdigest()
         if not self._differ:
             globbing = {f"GIT_{kind}_PATHSPECS": "0" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")}
             git = Git(self._repo.cwd, self._repo.env | globbing)
@@ -161,15 +173,8 @@ class Attributes:
             raise self._repo.failure(["diff-tree"], None, f"{tree} is not a tree of this clone".encode())
         while self._differ.read(1) == b":":
             _, mode, _, oid, _ = self._differ.read_until(b"\0").split()
-            path = self._differ.read_until(b"\0")
-            files.pop(path, None)
-            parts = path.lower().split("/")
-            if mode.startswith("100") and parts[-1] == NAME and {"", ".", "..", ".git"}.isdisjoint(parts):
-                files[path] = oid
+            yield self._differ.read_until(b"\0"), None, trees.Entry(mode, oid)
         self._differ.read_until(b"\n")
-        if not is_near:  # It may have read every folder, and would keep them all in memory.
-            self._close()
-        return frozenset(files.items())
 
     def _make(self, files: _Files) -> MergeFolder:
         repo = self._repo
