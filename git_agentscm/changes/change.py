@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Literal
 
 from git_agentscm.changes.review import review_log
-from git_agentscm.changes.review.authority import Home
+from git_agentscm.changes.review.authority import Authority, Home, of_branch
 from git_agentscm.changes.review.review_log import ReviewLog
 from git_agentscm.changes.review.state import Draft, Review
 from git_agentscm.changes.work.index import WorkIndex
@@ -86,6 +86,10 @@ class Changes(WorkIndex):
 
     def log(self, home: Home) -> ReviewLog:
         return next(log for log in self.logs if log.home == home)
+
+    def target(self, into: str | None = None) -> Authority:
+        """A branch that changes are meant for; by default, the usual one."""
+        return self.logs[0].authority(of_branch(self.repo, into))
 
     def work_of(self, draft: Draft) -> Work | None:
         first = draft.first

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from git_agentscm.changes.change import Change, Changes
-from git_agentscm.changes.review import authority
 from git_agentscm.changes.work.state import Work
 from git_agentscm.core.landings import has_landed
 from git_agentscm.git import remotes
@@ -48,5 +47,5 @@ def _has_landed(changes: Changes, work: Work, looks_landed: Callable[[Change], b
     repo, head = changes.repo, next((event.head for event in reversed(work.applied) if event.head), None)
     if not head or change.landings or change.draft or remotes.branch_tip(repo, str(change.branch)):
         return True
-    target = changes.logs[0].authority(authority.of_branch(repo, None))
+    target = changes.target()
     return bool(repo.objects.info(head)) and has_landed(repo, str(target.head), head)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from git_agentscm.changes import lookups
 from git_agentscm.changes.change import Change, Changes
-from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review.authority import Authority
 from git_agentscm.changes.review.state import Draft
 from git_agentscm.core.landings import Landings, has_landed
@@ -38,10 +37,10 @@ def target_of(changes: Changes, branch: str, into: str | None) -> Authority:
     """Without `into`, that of the change that the branch is stacked on, or else the usual one."""
     repo, log = changes.repo, changes.logs[0]
     if into or not branch:
-        return log.authority(authorities.of_branch(repo, into))
+        return changes.target(into)
     if declared := declared_target(changes, _open_on(changes, branch)):
         return declared
-    usual = log.authority(authorities.of_branch(repo, None))
+    usual = changes.target()
     others = {draft.first.authority for draft in log.current_drafts() if draft.live and draft.first.branch}
     if others - {usual.ref} and usual.head and (tip := remotes.branch_tip(repo, branch)):
         for target in (usual, *map(log.authority, sorted(others - {usual.ref}))):

@@ -14,7 +14,7 @@ from typing import BinaryIO
 
 from git_agentscm.agents import clients
 from git_agentscm.agents.clients import AgentClient, Turn
-from git_agentscm.changes import change, leases, stacks
+from git_agentscm.changes import change, leases
 from git_agentscm.changes.landing import health, reverts
 from git_agentscm.changes.landing.rules import Policies
 from git_agentscm.changes.review.authority import Authority
@@ -135,7 +135,7 @@ class Assignment:
         changes = change.read(ctx)
         found = changes.find(self.key)
         assert found.work
-        target = found.draft.authority if found.draft else stacks.target_of(changes, "", None)
+        target = found.draft.authority if found.draft else changes.target()
         return found.work, Verdicts(ctx, changes).of(found), target
 
     def _ask(self, ctx: Context, brief: str) -> None:

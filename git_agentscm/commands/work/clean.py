@@ -2,7 +2,6 @@
 
 from git_agentscm.changes import change
 from git_agentscm.changes.change import Change
-from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review.authority import Authority
 from git_agentscm.changes.work.state import Work
 from git_agentscm.core import actor, branch_move, landings, sessions
@@ -56,25 +55,22 @@ def run(ctx: Context, args: Acting) -> Write[Cleaned]:
     """
     repo, me, operation = ctx.repo, ctx.actor, journal.new_id()
     changes = change.read(ctx)
-    log = changes.logs[0]
-    target = log.authority(authorities.of_branch(repo, None))
+    log, target = changes.logs[0], changes.target()
     places = {each.branch: each.path for each in uncommitted.checkouts(repo)}
     removed, kept, worktrees = list[CleanedBranch](), [], set()
     tags, deletions, belongings = list[RefUpdate](), list[RefUpdate](), dict[str, Belongings]()
     tips = {ref.removeprefix(refs.HEADS): tip for ref, tip in refs.read(repo, refs.HEADS).items()}
-    apart = list(places)[1:]
+    apart, histories = list(places)[1:], {branch: changes.history_of(branch) for branch in tips}
     done = {
         branch: tip
         for branch, tip in tips.items()
-        if _is_done(
-            target, branch, tip, changes.history_of(branch), has_worktree=refs.HEADS + branch in apart
-        )
+        if _is_done(target, branch, tip, histories[branch], has_worktree=refs.HEADS + branch in apart)
     }
     staying = [tip for branch, tip in tips.items() if branch not in done]
     for branch, tip in done.items():
         ref, name = refs.HEADS + branch, f"{operation}-{len(removed)}"
         unlanded = None if _has(target, tip) else f"it has commits that {target.name} lacks"
-        own = changes.history_of(branch)
+        own = histories[branch]
         if reason := _new_work(repo, own, tip) or unlanded or reason_to_keep(repo, ref, tip):
             kept.append(KeptBranch(branch=branch, reason=reason))
             continue
@@ -212,9 +208,8 @@ def reason_to_keep(repo: Repository, ref: str, tip: str) -> str | None:
     is_clean = now.tree == commits.tree_of(repo, tip) and not worktree.changes(there).tracked
     if not is_clean or now.left_out or worktree.gits_own_operation(there):
         return f"{place} has uncommitted work"
-    if (there.git_dir / "modules").exists() or any(
-        place in each.path.parents for each in uncommitted.checkouts(repo)
-    ):
+    has_worktrees = any(place in each.path.parents for each in uncommitted.checkouts(repo))
+    if has_worktrees or (there.git_dir / "modules").exists():
         return f"{place} has submodules or worktrees inside it"
     return None
 

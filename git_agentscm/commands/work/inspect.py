@@ -3,7 +3,6 @@
 from git_agentscm.changes import change, check_results, lookups, stacks, verdict
 from git_agentscm.changes.change import Change, Changes
 from git_agentscm.changes.check_results import ChangeCheck
-from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review import views
 from git_agentscm.changes.review.authority import Authority
 from git_agentscm.changes.review.records import Revision
@@ -72,8 +71,10 @@ def run(ctx: Context, args: WorkInspectArguments) -> InspectedChange:
     own, tip = _judged(verdicts, found), lookups.tip_of(changes, found)
     if draft:
         authority = draft.authority
+    elif tip:
+        authority = stacks.declared_target(changes, found) or changes.target()
     else:
-        authority = changes.logs[0].authority(authorities.of_branch(ctx.repo, None) if tip else refs.HEADS)
+        authority = changes.logs[0].authority(refs.HEADS)
     revisions, has_landed = _revisions(found, authority, tip), own.verdict.state == "landed"
     shown = _reviews.settled(views.review(review), own.verdict) if review else None
     heads = {tip, *(event.head for event in (draft.events.values() if draft else ()))}
