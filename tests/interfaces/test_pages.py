@@ -36,7 +36,7 @@ def test_a_reviewer_with_several_tabs_and_a_remote_that_never_answers(busy, tmp_
             assert BRANCH in first.text("#review") and TITLE in first.text("#comments")
             assert "+one" in first.text("#diff div.added") and "missing" in first.text("#gates")
             second.click("#collisions li a")
-            assert re.search(r"(?s)lines 3.3.*\+one.*rival.*\+two", second.text(".sides"))
+            assert re.search(r"(?s)line 3.*\+one.*rival.*\+two", second.text(".sides"))
             third.click(".fate.bad")
             assert "Upstream a" in third.text("#fate")
             fourth.click("#work li a")
