@@ -406,4 +406,7 @@ def describe(out: Terminal, verdict: Verdict) -> None:
 def hints(verdict: Verdict) -> Hints:
     if verdict.next and any(each.code.startswith(("unclaimed", "prerequisite")) for each in verdict.blockers):
         return [(verdict.next, "towards starting it")]
-    return [(verdict.next, _PURPOSES[verdict.state])] if verdict.next else []
+    # These block a change, unless it only waits for the one below it, whose step it then has.
+    is_stacked = verdict.state == "in_review" and verdict.blockers[0].code in ("review_differs", "conflict")
+    purpose = "for the change below it" if is_stacked else _PURPOSES.get(verdict.state, "")
+    return [(verdict.next, purpose)] if verdict.next else []

@@ -82,7 +82,8 @@ def test_a_reviewer_finds_the_stack_what_is_new_and_a_command_that_lands_it(team
         with team.on("upper", "lower"):
             team.edit("b", {3: "upper"}, "Upper")
             team.ok("propose", "--as", "ann")
-        assert "Stacked on in review Lower" in read(client, "upper").texts["review"]
+        above = read(client, "upper").texts["review"]
+        assert "Stacked on in review Lower" in above and "For the change below it: git agentscm" in above
 
         since, whole = read(client, "lower").markup.split('id="since"')[1].split('id="diff"')
         assert "row 5999" in since and "seen before" not in since and "seen before" in whole

@@ -152,6 +152,13 @@ def test_the_lead_sees_the_target_the_queue_each_agent_and_what_waits_for_what(t
     assert "by late: it conflicts with main" in shown and "late and main" not in shown
     assert "by led: suite did not pass" in shown and "on led" not in shown
     assert "stray and main" in shown and "suite, on broken" in shown
+    green = '"badge good">ready'
+    assert green in markup
+    team.git("switch", "main")
+    team.edit("c", {3: "BAD"}, "Break the target")
+    team.run("verify")
+    markup = team.says("report", "--html")
+    assert "1 ready" in Page(markup).texts["target"] and green not in markup
 
 
 def test_an_old_fetch_and_a_drawing_that_is_cut_are_said(crew):
