@@ -61,10 +61,7 @@ def stage(source, repo):
     scm(repo, "verify", "--as", "lead")
     zones = ("types.py", "class DateTime(")
     scm(change(repo, "claude-1", "zones", "Accept time zones in DateTime", *zones, "# UTC", 1.84), "propose")
-    dates = change(
-        repo, "claude-1", "dates", "Add a Date type", "types.py", "class Path(", "#", 0.62, "zones"
-    )
-    scm(dates, "propose")
+    change(repo, "claude-1", "dates", "Add a Date type", "types.py", "class Path(", "#", 0.62, "zones")
     echo = ("utils.py", "def echo(")
     scm(change(repo, "claude-2", "flush", "Flush after every echo", *echo, "# Flush.", 2.31), "propose")
     scm(change(repo, "codex-1", "colour", "Honour NO_COLOR in echo", *echo, "# NO_COLOR."), "propose")
@@ -72,8 +69,6 @@ def stage(source, repo):
     ENV["AGENTSCM_AGENT"] = "lead"
     scm(repo, "review", "diff", "zones")
     scm(repo, "review", "approve", "zones")
-    scm(repo, "work", "add", "Document the date types", "--after", "dates")
-    scm(repo, "work", "add", "Complete paths in fish")
 
 
 def photograph(repo):
@@ -88,7 +83,7 @@ def photograph(repo):
             url = server.stdout.readline().split()[-1]
             while "still being read" in (tab := browser.open(url)).text("body"):
                 time.sleep(1)
-            return tab.picture(1100, down_to="#backlog")
+            return tab.picture(1060, down_to="#work")
         finally:
             server.terminate()
 
