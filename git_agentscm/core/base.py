@@ -25,9 +25,7 @@ class Ref(NamedTuple):
 
 
 def listing(repo: Repository) -> dict[str, Ref]:
-    shape = "--format=%(refname) %(objectname) %(committerdate:unix) %(symref)"
-    rows = (row.split(" ") for row in repo.rows("for-each-ref", shape, refs.HEADS, REMOTES))
-    return {name: Ref(commit, int(when), target) for name, commit, when, target in rows if when}
+    return {row[0]: Ref(*row[1:]) for row in refs.dated(repo, refs.HEADS, REMOTES)}
 
 
 def find_base(repo: Repository, known: dict[str, Ref], given: str | None) -> Base:

@@ -1,13 +1,14 @@
 """Refs, read from git's files as gitrepository-layout(5) describes them.
 
 Asking git takes a process, and such questions were a quarter of all that we start. Only plain answers are
-given here. For reftable, a symbolic ref or any doubt, the caller asks git.
+given here. For reftable, most symbolic refs or any doubt, the caller asks git.
 """
 
 import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from unicodedata import normalize
 
@@ -40,15 +41,15 @@ def stored(common_dir: Path, ref: str) -> str:
     return ref if normalize("NFC", found) == normalize("NFC", ref) else found
 
 
-def read(common_dir: Path, pattern: str) -> dict[str, str]:
+def read(common_dir: Path, pattern: str, most: int | None = None) -> dict[str, str]:
     """The refs that are, or lie below, `pattern`. Loose ones first, since git packs a ref before it removes
-    its file. As for `git for-each-ref`, no other spelling names a ref.
+    its file. As for `git for-each-ref`, no other spelling names a ref. Of loose ones, `most` are read.
     """
     if not _PLAIN_NAME.fullmatch(pattern):
         raise AskGit
     name = pattern.removesuffix("/")
     try:
-        loose = dict(_loose(common_dir, name)) if stored(common_dir, name) == name else {}
+        loose = dict(islice(_loose(common_dir, name), most)) if stored(common_dir, name) == name else {}
         found = loose if name in loose else _packed(common_dir, name) | loose
     except OSError:
         raise AskGit from None
@@ -69,8 +70,18 @@ def _loose(common_dir: Path, name: str) -> Iterator[tuple[str, str]]:
                 yield from _loose(common_dir, f"{name}/{inner.name}")
         elif found := re.fullmatch(rb"(%s)\n" % _ID, path.read_bytes()):
             yield name, found[1].decode()
+        elif (named := target(common_dir, name)) and (oid := read(common_dir, named).get(named)):
+            yield name, oid
         else:
             raise AskGit
+
+
+def target(common_dir: Path, name: str) -> str:
+    """The branch that a remote's HEAD stands for. It is the one symbolic ref that every clone has."""
+    if not re.fullmatch(r"refs/remotes/.+/HEAD", name) or not (common_dir / name).is_file():
+        return ""
+    said = re.fullmatch(rb"ref: (refs/remotes/\S+)(?<!/HEAD)\n", (common_dir / name).read_bytes())
+    return os.fsdecode(said[1]) if said else ""
 
 
 def _packed(common_dir: Path, name: str) -> dict[str, str]:
@@ -98,4 +109,6 @@ def head(common_dir: Path, git_dir: Path) -> str | None:
     if not said.startswith(b"ref: "):
         return None
     read(common_dir, ref := os.fsdecode(said[5:-1]))  # It may itself be symbolic.
+    if target(common_dir, ref):
+        raise AskGit
     return ref

@@ -2,15 +2,17 @@
 
 import contextlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from git_agentscm.git import ref_files
+from git_agentscm.git import commits, ref_files
 from git_agentscm.git.disk import spelling
 from git_agentscm.git.errors import Error, LostRace, moved_meanwhile, unmet
 from git_agentscm.git.process import Coprocess, is_a_passing_lock
 from git_agentscm.git.repository import Repository
 
 HEADS = "refs/heads/"
+# Git reads the commits of more refs in less time than we do.
+_FEW = 24
 # Git keeps no reflog for these, unless it is told to keep one for every ref.
 _UNLOGGED = "refs/agentscm/"
 
@@ -28,6 +30,21 @@ def read(repo: Repository, *patterns: str) -> dict[str, str]:
             return dict(sorted(found))
     rows = repo.rows("for-each-ref", "--format=%(refname) %(objectname)", *patterns)
     return {name: oid for name, _, oid in (row.partition(" ") for row in rows)}
+
+
+def dated(repo: Repository, *folders: str) -> Iterator[tuple[str, str, int, str]]:
+    """Each ref that names a commit, with that, its time, and the ref that a symbolic one stands for."""
+    with contextlib.suppress(ref_files.AskGit, OSError):
+        some = [ref_files.read(repo.common_dir, each, _FEW) for each in folders if repo.has_ref_files]
+        found = sorted(ref for each in some for ref in each.items())
+        infos = (repo.objects.info(oid) for _, oid in found)
+        if some and len(found) < _FEW and all(info and info.kind == "commit" for info in infos):
+            times = [commits.read(repo, oid).time for _, oid in found]
+            targets = [ref_files.target(repo.common_dir, name) for name, _ in found]
+            return ((*ref, time, target) for ref, time, target in zip(found, times, targets, strict=True))
+    shape = "--format=%(refname) %(objectname) %(committerdate:unix) %(symref)"
+    rows = (row.split(" ") for row in repo.rows("for-each-ref", shape, *folders))
+    return ((name, commit, int(time), target) for name, commit, time, target in rows if time)
 
 
 def peeled(repo: Repository, *patterns: str) -> dict[str, str]:
@@ -172,6 +189,10 @@ def earlier_names(repo: Repository, branch: str) -> list[str]:
 
 def renamed(repo: Repository) -> dict[str, str]:
     """For each name that no branch has any more, the name that `git branch -m` has led to."""
+    logs = (file for file in (repo.common_dir / "logs" / HEADS).rglob("*") if file.is_file())
+    with contextlib.suppress(OSError):
+        if repo.has_ref_files and not any(b"Branch: renamed " in file.read_bytes() for file in logs):
+            return {}
     rows = repo.rows("log", "--walk-reflogs", "--no-show-signature", "--format=%gD %gs", "--branches", "--")
     moves = (re.fullmatch(r"(\S+)@\{.*\} Branch: renamed refs/heads/(\S+) to \S+", row) for row in rows)
     return {m[2]: m[1].removeprefix(HEADS) for m in moves if m and not get(repo, HEADS + m[2])}

@@ -28,7 +28,7 @@ _THREADS = 8
 _ANSWERS, _SHORT = 512, 1 << 15
 _PARAMETERS = "GIT_CONFIG_PARAMETERS"
 # That of the git on each PATH, so that a server asks only once.
-_VERSIONS: dict[str | None, tuple[int, ...]] = {}
+_VERSIONS: dict[str | None, str] = {}
 _INDEX_NUMBERS = itertools.count()
 _PATH_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 # These, and an extension that we do not know, have a say in how an object is stored.
@@ -199,7 +199,11 @@ class Repository(Git):
 
     def resolve(self, revision: str) -> str | None:
         """The commit that a revision names."""
-        named = self.text("rev-parse", "--verify", "--quiet", "--end-of-options", revision, ok=(0, 1, 128))
+        if re.fullmatch(r"[\w/.-]+", revision):  # Other forms can end the co-process.
+            named = info.oid if (info := self.objects.info(revision)) else ""
+        else:
+            asked = ("rev-parse", "--verify", "--quiet", "--end-of-options", revision)
+            named = self.text(*asked, ok=(0, 1, 128))
         commit = named and self.objects.info(f"{named}^{{commit}}")
         return commit.oid if commit else None
 
@@ -272,11 +276,16 @@ class Repository(Git):
             pack = mark.with_suffix(".pack").read_bytes()
             self.attempt("index-pack", "--stdin", "--promisor", stdin=pack, env=self.fetching)
 
-    @property
-    def version(self) -> tuple[int, ...]:
+    @cached_property
+    def release(self) -> str:
+        """Git's, as in `2.39.5`."""
         if (path := self.env.get("PATH")) not in _VERSIONS:
-            _VERSIONS[path] = tuple(map(int, re.findall(r"\d+", self.text("version"))[:2]))
+            _VERSIONS[path] = self.text("version").removeprefix("git version ")
         return _VERSIONS[path]
+
+    @cached_property
+    def version(self) -> tuple[int, ...]:
+        return tuple(map(int, re.findall(r"\d+", self.release)[:2]))
 
     def require_recent_git(self) -> None:
         """Hooks do not ask, which saves them a process. With an older git they fail, and so say nothing."""

@@ -29,6 +29,22 @@ def write(repo: Repository, name: str, value: object, folder: str = "cache") -> 
         replace(path(repo, name, folder), content)
 
 
+def recall_git_release(repo: Repository, *, may_write: bool) -> None:
+    """It is remembered only of a program that has it in its own bytes. One that hands over to another git, as
+    Apple's does, can answer differently without having changed.
+    """
+    import shutil
+
+    with contextlib.suppress(OSError):
+        program = Path(shutil.which("git", path=repo.env.get("PATH")) or "")
+        facts = program.stat()
+        key = f"{program} {facts.st_ino} {facts.st_size} {facts.st_ctime_ns}"
+        if key not in (known := read(repo, "git") or {}) and may_write:
+            is_own = os.fsencode(repo.release) + b"\0" in program.read_bytes()
+            write(repo, "git", known := {key: repo.release if is_own else None})
+        repo.release = known.get(key) or repo.release
+
+
 def replace(file: Path, content: bytes) -> None:
     """For any file: a reader sees the old content or the new, and never a part."""
     file.parent.mkdir(parents=True, exist_ok=True)

@@ -45,7 +45,8 @@ def fetched_at(repo: Repository, remote: str, branch: str, seen: str | None = No
         log = ("log", "-1", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%gd", "-E")
         # A clone is noted only for the remote's HEAD.
         for name, verbs in ((ref, "fetch|pull|update by push"), (f"refs/remotes/{remote}/HEAD", "clone")):
-            move = repo.text(*log, f"--grep-reflog=^({verbs})", name, "--", ok=(0, 128))
+            asked = (*log, f"--grep-reflog=^({verbs})", name, "--")
+            move = repo.text(*asked, ok=(0, 128)) if refs.get(repo, name) else ""
             found += [documents.stamp(int(each)) for each in re.findall(r"@{(\d+)}", move)]
         # Git writes the address without its user, and without a last ".git".
         url = re.sub(r"^(\w+://)?[^/]*@", r"\1", remotes.used_urls(repo, remote, push=False)[0])

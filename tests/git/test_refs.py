@@ -4,6 +4,7 @@ import os
 import random
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -134,3 +135,35 @@ def test_each_move_has_its_own_words_in_the_reflog_whatever_came_before(team):
         "agentscm: second",
     ]
     assert not team.refs(own)
+
+
+@pytest.mark.parametrize("head", ["origin/main", "origin/gone", "other/HEAD"])
+def test_branches_have_the_times_and_targets_that_git_gives(fork, head):
+    fork.git("symbolic-ref", "refs/remotes/other/HEAD", "refs/remotes/origin/main")
+    fork.git("update-ref", "refs/remotes/origin/main", fork.commit("Later"))
+    fork.git("pack-refs", "--all")
+    fork.git("symbolic-ref", "refs/remotes/origin/HEAD", f"refs/remotes/{head}")
+    shape = "--format=%(refname) %(objectname) %(committerdate:unix) %(symref)."
+    with Repository(fork.path) as repo:
+        found = ["{} {} {} {}.".format(*row) for row in refs.dated(repo, "refs/heads/", "refs/remotes/")]
+    assert found == fork.git("for-each-ref", shape, "refs/heads/", "refs/remotes/").split("\n")
+
+
+def test_an_old_git_is_refused_behind_a_program_that_has_not_changed(team, tmp_path):
+    (folder := tmp_path / "bin").mkdir()
+    script = f'#!/bin/sh\n[ "$1" = version ] && exec echo "git version $V"\nexec {shutil.which("git")} "$@"\n'
+    (folder / "git").write_text(script)
+    (folder / "git").chmod(0o755)
+    path = f"{folder}:{os.environ['PATH']}"
+    said = [
+        subprocess.run(
+            ["git-agentscm", "work", "add", "Task"],
+            cwd=team.path,
+            env={**os.environ, "PATH": path, "V": version},
+            capture_output=True,
+            text=True,
+        )
+        for version in ("2.39.0", "2.30.1")
+    ]
+    assert said[0].returncode == 0
+    assert "git 2.39 or newer is needed, and this is git version 2.30" in said[1].stderr

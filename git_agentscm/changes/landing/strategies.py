@@ -34,7 +34,7 @@ class Builder:
         self._authority, self._repo = authority, authority.repo
         self._planning, self._strategy = ctx.planning, strategy
         self._writer = commits.private_writer(ctx.repo) if authority.is_memory else ctx.writer(authority.name)
-        self._merger = Merger(self._repo)
+        self._merger = self._repo.shared(Merger)
         self._landings = Landings(self._repo, str(authority.head))
 
     def build(self, entry: QueueEntry, tip: str | None) -> Built | None:

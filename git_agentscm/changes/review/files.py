@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from functools import cached_property
 
 from git_agentscm.changes.review.content import Changed, Comparison, ContentConflict, ContentItem, Edits
 from git_agentscm.git import diffs, trees
@@ -30,10 +29,6 @@ class BranchContent:
     def __init__(self, repo: Repository, answer: Callable[[Merge], Merge]) -> None:
         self._repo, self._answer = repo, answer
 
-    @cached_property
-    def _merger(self) -> Merger:
-        return Merger(self._repo)
-
     def changes(self, old: str, new: str) -> list[Changed]:
         return [
             Changed(None, *(ContentItem(*side) if side else None for side in sides))
@@ -43,7 +38,7 @@ class BranchContent:
     def compare(self, base: str, current: str, draft: str) -> Comparison:
         if base == current:
             return Comparison(draft, [])
-        merge = self._answer(self._merger.merge(base, current, draft))
+        merge = self._answer(self._repo.shared(Merger).merge(base, current, draft))
         if merge.clean:
             return Comparison(merge.tree, [], merge.answers)
         if not merge.conflicts:

@@ -27,6 +27,7 @@ from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import escaped, shell_word
 from git_agentscm.interfaces.protocol import registry
 from git_agentscm.interfaces.protocol.envelope import Mode, Response, Success, failure
+from git_agentscm.store import cache
 from git_agentscm.store.model import first_problem
 
 # Unlike `status`, it needs no series.
@@ -91,6 +92,7 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
         result = command.result_of(command.handler(None, args))
         return Success(command=command.name, mode=mode, operation_id=None, result=result, notices=[])
     with Repository(caller.directory.absolute(), prompts=caller.can_prompt) as repo:
+        cache.recall_git_release(repo, may_write=mode != "plan" and command.planned is not None)
         repo.require_recent_git()
         if (composed := _precomposed(repo, given)) != given:
             args = command.arguments.model_validate(composed)
