@@ -33,7 +33,7 @@ def run(ctx: Context, args: AcceptArguments) -> Write[Queued]:
         raise Error("invalid_request", f"{review.id} is merged", causes=causes, suggest=verdict.next)
     shown = args.model_dump(include={"body", "expected_review_version", "expected_hash"})
     decision = DecisionArguments.model_validate(shown | {"review_id": review.id})
-    approving = _reviews.decide(ctx, decision, "approved", again=bool(args.body))
+    approving = _reviews.decide(ctx, decision, "approved", lands=True)
     shared = args.model_dump(include=set(LandingArguments.model_fields))
     given = LandArguments.model_validate(shared | {"branches": [review.id]})
     name = queue_entries.name_of(review)

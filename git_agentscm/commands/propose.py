@@ -76,8 +76,8 @@ def run(ctx: Context, args: ProposeBranchArguments) -> Write[BranchProposed]:
     if not (branch := lookups.branch_of(ctx, args.branch)):
         raise invalid("branch", "HEAD is detached: name a branch to propose", "git branch")
     remote = None if args.local else binding.likely_downstream(repo, branch, None)
-    if remote and not ctx.planning and not _take_in(ctx, remote):
-        remote = None
+    there = _take_in(ctx, remote) if remote and not ctx.planning else None
+    remote = remote if there or ctx.planning else None
     if branch == refs.current_branch(repo):
         _mention_uncommitted(ctx)
 
@@ -105,7 +105,7 @@ def run(ctx: Context, args: ProposeBranchArguments) -> Write[BranchProposed]:
         # The draft is written by itself, so that it stays if the submission stops.
         made = transaction.write(ctx, "propose", draft).apply()
         done = transaction.write(ctx, "propose", lambda tx: _submit(tx, made, args)).apply()
-        synced = _share(ctx, remote, done.draft.draft_id) if remote else None
+        synced = _share(ctx, there, done.draft.draft_id) if there else None
         place = uncommitted.other_checkout(repo, branch) or repo.cwd
         if (place / ".git").exists():
             leases.release_proposed(dataclasses.replace(ctx, repo=repo.at(place)))
@@ -216,7 +216,7 @@ def _mention_uncommitted(ctx: Context) -> None:
         ctx.notice("uncommitted_work", message, paths=paths[:100])
 
 
-def _take_in(ctx: Context, remote: str) -> bool:
+def _take_in(ctx: Context, remote: str) -> Remote | None:
     """A rejection or a handover may have come from another clone."""
     try:
         there = Remote(ctx.repo, remote)
@@ -224,13 +224,13 @@ def _take_in(ctx: Context, remote: str) -> bool:
             outbox.take_in(there, ref)
     except Error as error:
         _mention_unshared(ctx, remote, error)
-        return False
-    return True
+        return None
+    return there
 
 
-def _share(ctx: Context, remote: str, key: str) -> SyncResult | None:
+def _share(ctx: Context, there: Remote, key: str) -> SyncResult | None:
     """None if it was not sent, or refused. Only drafts below it go there for the first time too."""
-    repo, log = ctx.repo, review_log.read(ctx, Home())
+    repo, remote, log = ctx.repo, there.name, review_log.read(ctx, Home())
     target, base = log.drafts[key].authority, log.drafts[key].latest.base
     if unpushed_below(target, base, refs.get(repo, last_seen(target, remote))):
         message = f"It was not sent, since it builds on commits of {target.name} that {remote} lacks."
@@ -240,7 +240,7 @@ def _share(ctx: Context, remote: str, key: str) -> SyncResult | None:
     going = [key, *(each.id for each in log.current_drafts() if each.latest.head in below)]
     asked = SyncArguments.model_validate({"remote": remote, "records_only": True})
     try:
-        done = sync.run(dataclasses.replace(ctx, new_drafts=going), asked).apply()
+        done = sync.run(dataclasses.replace(ctx, new_drafts=going), asked, there).apply()
     except Error as error:
         _mention_unshared(ctx, remote, error)
         return None

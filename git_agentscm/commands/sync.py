@@ -78,7 +78,7 @@ class SyncResult(Model):
     leaving: PlanOnly[Leaving | Absent] = None
 
 
-def run(ctx: Context, args: SyncArguments) -> Write[SyncResult]:
+def run(ctx: Context, args: SyncArguments, listed: Remote | None = None) -> Write[SyncResult]:
     """Fetches the published series, and merges it with this clone's, patch by patch. Edits to different
     patches, a rebase on one side, and commits pushed with plain git all merge unaided. Rival edits of the
     same lines stop as a conflict. Uncommitted work is kept.
@@ -94,7 +94,7 @@ def run(ctx: Context, args: SyncArguments) -> Write[SyncResult]:
         alone = partial(_exchange, ctx, [abroad])
         return Write(lambda: (outcome := alone(), Effects(writes=_writes(outcome))), alone)
     name = _remote(repo, args.remote, binding.downstream(repo, stored.binding) if stored else None)
-    remote, stored = Remote(repo, name), None if args.records_only else stored
+    remote, stored = listed or Remote(repo, name), None if args.records_only else stored
     remote.fetch(MEMORY, unions.RESOLUTIONS, *(kind.ref for kind in EXCHANGED))
     if stored:
         fork = proposed.for_the_fork(stored.record)

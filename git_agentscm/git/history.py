@@ -81,7 +81,7 @@ def _in_order(own: dict[str, Node], tips: list[str], options: Sequence[str]) -> 
     return dict(found[::-1] if "--reverse" in options else found)
 
 
-def _near(repo: Repository, tips: list[str], stops: list[str], *options: str) -> dict[str, Node] | None:
+def nearby(repo: Repository, tips: list[str], stops: list[str], *options: str) -> dict[str, Node] | None:
     """What git would list, or None if git has to be asked."""
     named = [*tips, *stops]
     if repo.shallow or len(named) > _ROUNDS[-2] or not all(map(_ID.fullmatch, named)):
@@ -103,9 +103,17 @@ def _near(repo: Repository, tips: list[str], stops: list[str], *options: str) ->
     return own and _in_order(own, tips, options)
 
 
+def present(repo: Repository, oids: set[str]) -> set[str]:
+    """The commits that these ids name, also by way of a tag, and that this clone has. None is fetched."""
+    if len(oids) > _ROUNDS[-1] or any(map(_PARTIAL.fullmatch, repo.settings)):
+        return set(repo.rows("rev-list", *_IF_MISSING, "--no-walk", "--stdin", stdin=lines(oids)))
+    return {info.oid for oid in oids if (info := repo.objects.info(f"{oid}^{{commit}}"))}
+
+
 def _rev_list(repo: Repository, tips: Iterable[str], stops: Iterable[str], *options: str) -> str:
     asked = lines([*tips, *(f"^{stop}" for stop in stops)])
-    is_fixed = re.fullmatch(rb"(\^?[0-9a-f]{40,64}\n)*", asked)  # A name may mean something else next time.
+    # A name may mean something else next time, and what is missing may have come.
+    is_fixed = re.fullmatch(rb"(\^?[0-9a-f]{40,64}\n)*", asked) and _IF_MISSING.isdisjoint(options)
     return (repo.recall if is_fixed else repo.text)("rev-list", *options, "--stdin", stdin=asked)
 
 
@@ -132,13 +140,13 @@ def _known(repo: Repository, tips: Sequence[str], stops: Sequence[str]) -> dict[
 def walk(repo: Repository, tips: Iterable[str], stops: Iterable[str], *options: str) -> list[str]:
     """Commits that `tips` reach and `stops` do not, children first."""
     tips, stops = list(tips), list(stops)
-    near = _near(repo, tips, stops, *options)
+    near = nearby(repo, tips, stops, *options)
     return _rev_list(repo, tips, stops, "--topo-order", *options).split() if near is None else list(near)
 
 
 def graph(repo: Repository, tip: str, stops: Iterable[str], *options: str) -> dict[str, Node]:
     """The same commits as `walk`, with their trees and parents."""
-    if (near := _near(repo, [tip], stops := list(stops), *options)) is not None:
+    if (near := nearby(repo, [tip], stops := list(stops), *options)) is not None:
         return near
     rows = _rev_list(repo, [tip], stops, "--topo-order", "--no-commit-header", "--format=%H %T %P", *options)
     return {oid: Node(tree, parents) for oid, tree, *parents in map(str.split, rows.splitlines())}
@@ -151,7 +159,7 @@ def parents(
     tips, stops = list(tips), list(stops)
     if (own := _known(repo, tips, stops)) and all("missing" in option for option in options):
         return dict(own)
-    if (near := _near(repo, tips, stops, *options)) is not None:
+    if (near := nearby(repo, tips, stops, *options)) is not None:
         return {oid: node.parents for oid, node in near.items()}
     rows = _rev_list(repo, tips, stops, "--topo-order", "--parents", *options)
     return {oid: above for oid, *above in map(str.split, rows.splitlines())}
@@ -162,12 +170,12 @@ def reaches(repo: Repository, tips: Iterable[str], commit: str) -> bool:
     tips = list(tips)
     if commit in tips or _known(repo, [commit], tips):
         return commit in tips
-    near = _near(repo, [commit], tips)
+    near = nearby(repo, [commit], tips)
     return not (_rev_list(repo, [commit], tips, "-1") if near is None else near)
 
 
 def distance(repo: Repository, tip: str, stop: str) -> int:
-    near = _near(repo, [tip], [stop])
+    near = nearby(repo, [tip], [stop])
     return int(_rev_list(repo, [tip], [stop], "--count")) if near is None else len(near)
 
 
@@ -184,7 +192,7 @@ def common_ancestor(repo: Repository, commits: Sequence[str]) -> str | None:
         return commits[0]
     if own := _known(repo, commits[1:], commits[:1]):
         return list(own.values())[-1][0]
-    if len(commits) == 2 and (near := _near(repo, [commits[1]], [commits[0]])) is not None:
+    if len(commits) == 2 and (near := nearby(repo, [commits[1]], [commits[0]])) is not None:
         footings = {parent for node in near.values() for parent in node.parents} - near.keys()
         if len(footings) <= 1:
             return next(iter(footings), None) if near else commits[1]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from git_agentscm.git import refs
+from git_agentscm.git import history, refs
 from git_agentscm.git.errors import Error, LostRace
 from git_agentscm.git.process import lines, readable
 from git_agentscm.git.refs import HEADS, Swap
@@ -16,6 +16,7 @@ from git_agentscm.git.text import without_credentials
 LEASED = "AGENTSCM_LEASED_PUSH"
 # `--refmap=` keeps the configured refspecs from moving tracking refs on the side.
 _FETCH = ("fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules", "--no-prune", "--refmap=")
+_FEW = 24
 _REDIRECTS = (".pushurl", ".insteadof", ".pushinsteadof")
 
 # What git, curl and ssh say when asking again would get the same answer.
@@ -100,10 +101,18 @@ def default_branch(repo: Repository, remote: str) -> str | None:
     return row.removeprefix("ref: ") if row.startswith(f"ref: {HEADS}") else None
 
 
-def fetch(repo: Repository, remote: str, source: str, destination: str) -> None:
-    """Update one ref from the remote, with the tags that point into it."""
+def fetch(repo: Repository, remote: str, source: str, destination: str) -> bool:
+    """Update one ref from the remote, with the tags that point into it. False if the remote lacks it."""
     force = "" if destination.startswith("refs/tags/") else "+"
-    _contact(repo, remote, *_FETCH, "--", remote, f"{force}{source}:{destination}")
+    # Git would make do with a branch or a tag whose short name is `source`.
+    namesakes = (f"^refs/{folder}{source}" for folder in ("", "tags/", "heads/", "remotes/"))
+    try:
+        _contact(repo, remote, *_FETCH, "--", remote, f"{force}{source}:{destination}", *namesakes)
+    except Error as error:
+        if not any("couldn't find remote ref" in cause for cause in error.causes):
+            raise
+        return False
+    return True
 
 
 def download(repo: Repository, remote: str, listed: dict[str, str], *, unrelated: bool = False) -> None:
@@ -112,7 +121,7 @@ def download(repo: Repository, remote: str, listed: dict[str, str], *, unrelated
     For a commit without parents, `unrelated` spares the search for common history, and any partial filter.
     """
     wanted = [ref for ref, oid in listed.items() if not repo.objects.info(oid)]
-    if not _complete(repo, [oid for ref, oid in listed.items() if ref not in wanted], unrelated):
+    if not _complete(repo, remote, {ref: oid for ref, oid in listed.items() if ref not in wanted}, unrelated):
         wanted = list(listed)
     if wanted:
         options = ("--no-tags", "--no-auto-maintenance", "--stdin")
@@ -124,11 +133,19 @@ def download(repo: Repository, remote: str, listed: dict[str, str], *, unrelated
         )
 
 
-def _complete(repo: Repository, oids: list[str], unrelated: bool) -> bool:
-    """A fetch that is under way, or was cut short, has stored a commit before what the commit needs."""
+def _complete(repo: Repository, remote: str, listed: dict[str, str], unrelated: bool) -> bool:
+    """A fetch that is under way, or was cut short, has stored a commit before what the commit needs.
+
+    What a ref here reaches is whole, and this clone's copies of a few listed refs often settle that.
+    """
+    tracking = [f"refs/remotes/{remote}/{ref.removeprefix(HEADS)}" for ref in listed if remote in names(repo)]
+    copies = list(refs.read(repo, *listed, *tracking).values()) if 0 < len(listed) <= _FEW else []
+    oids = [oid for oid in listed.values() if oid not in copies]
+    if not oids or history.nearby(repo, oids, copies) == {}:
+        return True
     walk = ("rev-list", "--objects", "--quiet", "--missing=allow-promisor", "--stdin")
     known = () if unrelated else ("--not", "--all")
-    return not oids or repo.attempt(*walk, *known, stdin=lines(oids)).returncode == 0
+    return repo.attempt(*walk, *known, stdin=lines(oids)).returncode == 0
 
 
 class PushReply(NamedTuple):

@@ -4,15 +4,12 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from git_agentscm.git import refs, remotes
+from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.errors import LostRace
-from git_agentscm.git.process import lines
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import kinds, namespace, retry, unions
 
 _KINDS = f"({'|'.join(kind.ending for kind in kinds.PUBLISHED)})"
-# In a partial clone, git would otherwise fetch each commit that is asked about.
-_AS_THEY_ARE = ("rev-list", "--missing=allow-any", "--ignore-missing")
 
 
 class Remote:
@@ -82,8 +79,8 @@ class Remote:
         """The commits that `tips` reach, and neither the remote's refs nor `beside` do. Newest first."""
         if not (tips := list(tips)):
             return []
-        stops = (f"^{stop}" for stop in (*self.tips, *beside))
-        return self.repo.rows(*_AS_THEY_ARE, "--topo-order", "--stdin", stdin=lines([*tips, *stops]))
+        # In a partial clone, git would otherwise fetch each commit that is asked about.
+        return history.walk(self.repo, tips, [*self.tips, *beside], "--missing=allow-any", "--ignore-missing")
 
     def has(self, commit: str) -> bool:
         return not self.lacks([commit])
@@ -91,8 +88,7 @@ class Remote:
     @cached_property
     def tips(self) -> list[str]:
         """Those that this clone has too. For a branch that has moved on, its tip as last fetched."""
-        wanted = lines(list(set(self.listed.values())))
-        known = set(self.repo.rows(*_AS_THEY_ARE, "--no-walk", "--stdin", stdin=wanted)) if wanted else set()
+        known = history.present(self.repo, set(self.listed.values()))
         if self.destination == self.name and self.name in remotes.names(self.repo):
             tracking = f"refs/remotes/{self.name}/"
             for ref, commit in refs.read(self.repo, tracking).items():

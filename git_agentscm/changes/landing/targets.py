@@ -148,7 +148,8 @@ class RemoteTarget(LocalTarget):
         self.rehearse(new)
         parcels = {ref: self._of_records(ref, commit, about) for ref, commit in records.items()}
         try:
-            push.send(there, push.joined([self._parcel(new, about), *parcels.values()]), self._confirm)
+            whole = push.joined([self._parcel(new, about), *parcels.values()])
+            push.send(there, whole, lambda: self._confirm(parcels))
         except Error as error:
             if error.code == "publication_rejected" and "protected" in " ".join(error.causes).lower():
                 error.causes = [cause for cause in error.causes if USE_BRANCHES not in cause]
@@ -160,10 +161,11 @@ class RemoteTarget(LocalTarget):
         remember(authority, there.name, new)
         self.catch_up(new, summary)
 
-    def _confirm(self) -> None:
+    def _confirm(self, parcels: Mapping[str, Parcel]) -> None:
         """A push leases only the refs that it moves, and none of this clone's."""
         listed = {each: self._there.value(each) for each in self._judged}
-        self._there.refresh()
+        if not all(parcels.get(each, Parcel()).moves for each in self._judged):
+            self._there.refresh()
         here = refs.read(self._repo, *self.own.values())
         for each in self._judged:
             if self._there.value(each) != listed[each] or here.get(self.own[each]) != self.records[each]:

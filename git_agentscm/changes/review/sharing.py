@@ -245,7 +245,8 @@ class _Choice:
 
     def _has_only(self, earlier: Revision, now: Revision) -> bool:
         """Whether each commit that an earlier revision would take along has its like in the present one."""
-        old = self._remote.lacks([earlier.head], [now.head])
+        if not (old := self._remote.lacks([earlier.head], [now.head])):
+            return True
         new = history.walk(self._repo, [now.head], filter(None, [now.base]))
         ids = diffs.patch_ids(self._repo, [*old, *new], context=0)
         was, present = (

@@ -147,9 +147,9 @@ def _bring_up(tx: Transaction, draft: Draft, asked: SubmittedDraft, *, behind: b
 
 
 def decide(
-    ctx: Context, args: DecisionArguments, kind: Literal["approved", "rejected"], *, again: bool = True
+    ctx: Context, args: DecisionArguments, kind: Literal["approved", "rejected"], *, lands: bool = False
 ) -> Write[ReviewChanged]:
-    """Unless `again`, nothing is recorded if the same approval stands."""
+    """If it `lands` next, that is its verdict, and an approval that stands is repeated only with a body."""
 
     def decide(tx: Transaction) -> ReviewChanged:
         review = tx.review(args.review_id)
@@ -157,14 +157,14 @@ def decide(
             decisions.refuse_author(review, tx.me, None)
         require_decidable(tx, review, args.expected_review_version)
         tx.expect.content(review, args.expected_hash)
-        if again or not decisions.has_approved(review, tx.me):
+        if not lands or args.body or not decisions.has_approved(review, tx.me):
             log, rules = tx.log(review.authority), review.authority.rules
             decisions.record(log, review, rules, tx.me, kind, args.body, sign=args.sign)
         tx.expect.show(review.id, {"version": review.version})
         if kind == "rejected":
             return changed(review, kind)
         decisions.mention_namesake(ctx, review)
-        after = Verdicts(ctx, tx.changes).of_review(review)
+        after = None if lands else Verdicts(ctx, tx.changes).of_review(review)
         return changed(review, kind).replacing(verdict=after)
 
     return transaction.write(ctx, f"review {kind}", decide)
