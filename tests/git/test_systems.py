@@ -95,6 +95,8 @@ def test_no_other_spelling_names_or_moves_a_branch(disk, packed):
     for name in ("Main", "FIX/A", *([] if packed else ["fix/b"])):
         said = team.says("work", "start", "Other", "--worktree", "--branch", name, status=1)
         assert "this disk ignores case" in said
+    team.ok("timeline", "capture")
+    team.says("timeline", "fork", "1", "../forked", "--branch", "Main", status=1)
     assert team.refs("refs/heads") == before
     pushed = team.process("git", "push", str(server.path), "Fix/a:refs/heads/Main")
     assert "this disk ignores case" in pushed.err and server.rev("main") == team.rev("main")

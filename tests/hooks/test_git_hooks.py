@@ -203,11 +203,12 @@ def test_the_script_of_an_earlier_release_is_in_order_and_is_replaced_without_a_
     natively(team)
     hook, before = team.path / ".git/hooks/pre-push", set(team.path.glob(".git/hooks/*"))
     current = hook.read_text()
-    earlier = re.sub(r"\t# A newer git.*\n", "", current).replace(" 2>/dev/null; }", "; }")
-    hook.write_text(earlier)
-    assert earlier != current and team.ok("doctor")["problems"] == []
-    natively(team)
-    assert (hook.read_text(), set(team.path.glob(".git/hooks/*"))) == (current, before)
+    last = re.sub(r" 2>/dev/null \|\| \{\n[^}]*\}", "", current)
+    for earlier in (last, re.sub(r"\t# A newer git.*\n", "", last).replace(" 2>/dev/null; }", "; }")):
+        hook.write_text(earlier)
+        assert earlier != current and team.ok("doctor")["problems"] == []
+        natively(team)
+        assert (hook.read_text(), set(team.path.glob(".git/hooks/*"))) == (current, before)
 
 
 def test_pre_push_lets_other_branches_be_rewritten(series):

@@ -34,6 +34,8 @@ def run(ctx: Context, args: ForkArguments) -> Write[Forked]:
         raise unmet(f"{place} exists, and is not an empty folder")
     if args.branch and not refs.is_valid(repo, refs.HEADS + args.branch):
         raise invalid("branch", f"{args.branch} cannot be the name of a branch")
+    if args.branch:
+        refs.refuse_other_spelling(repo, refs.HEADS + args.branch)
     if args.branch and refs.get(repo, refs.HEADS + args.branch):
         raise unmet(f"the branch {args.branch} exists")
     facts = Forked(id=entry.id, path=str(place), branch=args.branch, head=head)
