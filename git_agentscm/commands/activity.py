@@ -86,16 +86,27 @@ def run(ctx: Context, args: ActivityArguments) -> Activity:
         order = f"WHERE ({when}, seq) < (?, ?) ORDER BY {when} + 0 DESC, seq DESC"
         rows = db.execute(f"{_EVENTS} {order}", last or (10**18, 0))
         events = (dict(zip(_FIELDS, row, strict=True)) for row in rows)
-        matching = (ActivityEvent(**each) for each in events if _matches(each, wanted))
-        return list(islice(matching, args.limit + 1))
+        named = (each | {"written": each["summary"], "summary": _titled(db, each)} for each in events)
+        matching = islice((each for each in named if _matches(each, wanted)), args.limit + 1)
+        return [ActivityEvent(**{name: each[name] for name in _FIELDS}) for each in matching]
 
     found = _from_feed(ctx, work)
     shown = found[: args.limit]
     return Activity(events=shown, next_before=shown[-1].seq if len(found) > len(shown) else None)
 
 
+def _titled(db: sqlite3.Connection, event: dict[str, str]) -> str:
+    """Its summary, with the title of each review or work in place of the id."""
+
+    def title(key: re.Match[str]) -> str:
+        (found,) = db.execute("SELECT max(title) FROM names WHERE id = ?", (key[0],)).fetchone()
+        return f'"{found}"' if found else key[0]
+
+    return re.sub(r"\b(rev|wrk)_[0-9a-f]+\b", title, event["summary"])
+
+
 def _matches(event: dict[str, str], wanted: str) -> bool:
-    shown = (event[name] for name in ("title", "summary", "by", "kind", "subject"))
+    shown = (event[name] for name in ("title", "summary", "by", "kind", "subject", "written"))
     text = " ".join(filter(None, [event["kind"].replace(".", " "), *shown])).casefold()
     words = (re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text) for word in wanted.split())
     return wanted in text or all(words)

@@ -93,3 +93,18 @@ def test_by_time_a_late_event_takes_its_place_and_a_search_finds_what_is_shown(t
     team.git("update-ref", "refs/agentscm/work", "records")
     next((team.path / ".git").rglob("feed-1.sqlite")).unlink()
     assert (every := feed(team, "--by-time")).index(("review.rejected", "bob")) < every.index(rest[-1])
+
+
+def test_a_task_is_added_and_claimed_and_a_landing_has_the_title_of_its_review(team):
+    team.ok("work", "add", "Count the sizes", "--as", "ann")
+    team.ok("work", "claim", "--as", "bob")
+    assert feed(team, "-q", "count sizes") == [("work.claim", "bob"), ("work.add", "ann")]
+
+    team.branch("topic", a={3: "topic"})
+    review = team.submit("topic", "-t", "Cache the sizes")
+    team.ok("review", "diff", review, "--as", "bob")
+    team.ok("review", "approve", review, "--as", "bob")
+    team.ok("land", review)
+    for words in ("landed cache sizes", f"landed {review}"):
+        (landed,) = team.ok("activity", "-q", words)["events"]
+        assert landed["summary"] == 'land "Cache the sizes"'

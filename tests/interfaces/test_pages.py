@@ -6,6 +6,7 @@ import socket
 
 import pytest
 from browser import browsing
+from running import eventually
 from served import BRANCH, TITLE, Page, serving
 from world import Repo, numbered
 
@@ -22,6 +23,8 @@ def test_a_reviewer_with_several_tabs_and_a_remote_that_never_answers(busy, tmp_
         busy.git("remote", "add", "slow", f"git://127.0.0.1:{silent.getsockname()[1]}/r")
         busy.git("config", "agentscm.leaseRemote", "slow")
         with serving(busy) as client:
+            # On a busy machine more than the remote's part is slow at first.
+            eventually(lambda: 'class="arcs"' in (page := client.get("/").text) and 'class="fate' in page)
             first, second, third, fourth = tabs = [browser.open(f"{client.base_url}?x={n}") for n in range(4)]
             for tab in tabs:
                 assert "still being read" in tab.text("#leases") and TITLE in tab.text("#work")

@@ -77,7 +77,8 @@ def _of_line(path: str, line: bytes) -> Happening | None:
             work.to and f"to {work.to}",
         )
         said: str | None = work.title or "; ".join(part for part in parts if part)
-        found = told(work, f"work.{work.kind}", said)._replace(names=[(subject, work.title, subject)])
+        verb = "add" if work.kind == "start" and work.vacant else "claim" if work.claim_id else work.kind
+        found = told(work, f"work.{verb}", said)._replace(names=[(subject, work.title, subject)])
         return found if work.kind != "usage" else None
     if folder == "inbox" and (letter := Letter.model_validate(data)).kind == "refusal":
         found = told(letter, "landing.refused", letter.text, letter.branch or "")
