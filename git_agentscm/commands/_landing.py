@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from git_agentscm.changes import backlog, change
-from git_agentscm.changes.landing import health, queue_entries, ready, reverts, run, speculation
-from git_agentscm.changes.landing.health import RedTarget
+from git_agentscm.changes.landing import queue_entries, ready, red_target, reverts, run, speculation
 from git_agentscm.changes.landing.queue import Queue
 from git_agentscm.changes.landing.queue_entries import QueueEntry
+from git_agentscm.changes.landing.red_target import RedTarget
 from git_agentscm.changes.landing.results import Landed, Reason, Refused
 from git_agentscm.changes.landing.rules import Strategy
 from git_agentscm.changes.landing.run import Done, LandingArguments
@@ -226,7 +226,7 @@ def moved(ctx: Context, done: Done) -> Moved:
 def show(out: Terminal, result: Queued, planned: str = "Would land") -> Hints:
     done, verb = not out.planning, out.did("Landed", planned)
     total = len(result.landed) + len(result.refused) + len(result.already_landed)
-    health.show(out, result.red)
+    red_target.show(out, result.red)
     if not total:
         return _idle(out, result)
     some = count(total, "branch")

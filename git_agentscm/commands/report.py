@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from pydantic import Field
 
-from git_agentscm.changes.landing import health
-from git_agentscm.changes.landing.health import RedTarget
+from git_agentscm.changes.landing import red_target
+from git_agentscm.changes.landing.red_target import RedTarget
 from git_agentscm.commands import _attention, collisions
 from git_agentscm.commands._work.readings import WorkListArguments, WorkPage
 from git_agentscm.commands.collisions import Collisions, CollisionsArguments
@@ -135,7 +135,7 @@ def run(ctx: Context, args: ReportArguments) -> Report:
 
 
 def show(out: Terminal, result: Report) -> Hints:
-    health.show(out, result.red)
+    red_target.show(out, result.red)
     out.line(("bold", result.repository), f", on {result.branch or 'a detached HEAD'}")
     if result.agents:
         out.gap()

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from git_agentscm.changes.landing import health
-from git_agentscm.changes.landing.health import RedTarget
+from git_agentscm.changes.landing import red_target
+from git_agentscm.changes.landing.red_target import RedTarget
 from git_agentscm.commands import _fates
 from git_agentscm.core import lists, times
 from git_agentscm.core.command import Acting, Context
@@ -19,7 +19,7 @@ from git_agentscm.series.remote import published
 from git_agentscm.series.rewrite import unfinished
 from git_agentscm.store.journal import in_progress
 from git_agentscm.store.model import Model, Oid
-from git_agentscm.store.unions import PUBLICATIONS
+from git_agentscm.store.unions import EVIDENCE, PUBLICATIONS
 
 
 class SubmittedPatch(Model):
@@ -64,17 +64,21 @@ def run(ctx: Context, args: Acting) -> Status:
         error = in_progress(journal.operation)
         error.suggest = journal.operation.next_actions[0]
         raise error
-    any_sent = ctx.repo.background.submit(refs.get, ctx.repo, PUBLICATIONS)
     found, now = status.of(ctx)
-    red = health.of_usual_target(ctx)
-    if not any_sent.result():
-        return Status(**dict(found), red=red, submitted=[])
-    return Status(
+    any_sent = refs.get(ctx.repo, PUBLICATIONS)
+    # Its parts are validated, and text needs no schema of the whole.
+    return Status.model_construct(
         **dict(found),
-        red=red,
-        submitted=_submitted(ctx, now),
-        proposal=_proposal(ctx, now, found.downstream.remote),
+        red=_red(ctx) if refs.get(ctx.repo, EVIDENCE) else None,
+        submitted=_submitted(ctx, now) if any_sent else [],
+        proposal=_proposal(ctx, now, found.downstream.remote) if any_sent else None,
     )
+
+
+def _red(ctx: Context) -> RedTarget | None:
+    from git_agentscm.changes.landing import health
+
+    return health.of_usual_target(ctx)
 
 
 def _proposal(ctx: Context, now: current.Current, remote: str | None) -> ProposalStatus | None:
@@ -120,7 +124,7 @@ def _submitted(ctx: Context, now: current.Current) -> list[SubmittedPatch]:
 
 
 def show(out: Terminal, result: Status) -> Hints:
-    health.show(out, result.red)
+    red_target.show(out, result.red)
     merges = f", with {count(result.merges, 'merge')}" if result.merges else ""
     base = lists.at(result.base, result.base_name)
     out.line(("bold", result.branch), f" has {count(result.patch_count, 'patch')} on {base}{merges}.")

@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from types import ModuleType
 
 # What is asked most often. With no argument to parse, it does without click too.
 _GLANCES: dict[tuple[str, ...], str] = {
@@ -43,6 +44,15 @@ def _end_as_on_ctrl_c() -> None:
             signal.signal(number, signal.default_int_handler)
 
 
+def _leave_out_pydantic_plugins() -> None:
+    """They would be shown every record, and the search for them costs more than a start of Python.
+
+    PYDANTIC_DISABLE_PLUGINS would still import all that the search needs, and would reach the user's checks.
+    """
+    loader = sys.modules["pydantic.plugin._loader"] = ModuleType("pydantic.plugin._loader")
+    vars(loader)["get_plugins"] = tuple
+
+
 def _refuse_windows() -> None:
     """The protocol's own modules cannot be loaded there."""
     said = "git agentscm does not run on Windows itself: install and run it in WSL"
@@ -66,6 +76,7 @@ def main() -> None:
     gc.set_threshold(100_000)
     if sys.argv[1:2] != ["hook"]:
         _end_as_on_ctrl_c()
+    _leave_out_pydantic_plugins()
     try:
         status = run(sys.argv[1:])
     except KeyboardInterrupt:

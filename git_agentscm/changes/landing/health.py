@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Collection
 
+from git_agentscm.changes.landing.red_target import RedTarget
 from git_agentscm.changes.landing.rules import Policies
 from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review.authority import Authority, Home
@@ -11,26 +12,11 @@ from git_agentscm.checks import gates
 from git_agentscm.checks.judge import CheckStatus, Judge, applies
 from git_agentscm.checks.rules import Check
 from git_agentscm.core.command import Context
-from git_agentscm.core.terminal import Terminal
 from git_agentscm.git import commits, history, refs
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
-from git_agentscm.store.model import Model, Oid
 
 _MOST_COMMITS = 1000
-
-
-class RedTarget(Model):
-    """`checks` are the gates that `tip` fails. The first of them has failed since `commit`, which is null
-    while the evidence leaves that open. `text` says all that.
-    """
-
-    target: str
-    tip: Oid
-    checks: list[str]
-    commit: Oid | None
-    text: str
-    next_action: str | None
 
 
 def red(
@@ -135,10 +121,3 @@ def of_usual_target(ctx: Context) -> RedTarget | None:
     with contextlib.suppress(Error):
         return red(ctx, Authority(ctx.repo, Home(), authorities.of_branch(ctx.repo, None)))
     return None
-
-
-def show(out: Terminal, found: RedTarget | None) -> None:
-    if found:
-        out.line(("red", found.text), ".")
-        out.text("next", "land a fix" + (f", or {found.next_action}" if found.next_action else ""))
-        out.gap()

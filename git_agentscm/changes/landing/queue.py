@@ -8,8 +8,8 @@ from git_agentscm.changes import stacks
 from git_agentscm.changes.change import Changes
 from git_agentscm.changes.landing import health, queue_entries, reverts, review_gate
 from git_agentscm.changes.landing.checks import Checker, GateVerdict, failure
-from git_agentscm.changes.landing.health import RedTarget
 from git_agentscm.changes.landing.queue_entries import QueueEntry
+from git_agentscm.changes.landing.red_target import RedTarget
 from git_agentscm.changes.landing.results import Landed, Refused, SetAside
 from git_agentscm.changes.landing.rules import Policies, Policy, Strategy
 from git_agentscm.changes.landing.strategies import Builder, Built

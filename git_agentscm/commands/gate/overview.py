@@ -3,7 +3,7 @@
 import contextlib
 
 from git_agentscm.changes.landing import health, queue_entries
-from git_agentscm.changes.landing.health import RedTarget
+from git_agentscm.changes.landing.red_target import RedTarget
 from git_agentscm.changes.review import authority as authorities
 from git_agentscm.changes.review import review_log
 from git_agentscm.changes.review.authority import Authority, Home

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from git_agentscm.changes import change as changes
 from git_agentscm.changes.backlog import Backlog
 from git_agentscm.changes.change import Change
-from git_agentscm.changes.landing import health
-from git_agentscm.changes.landing.health import RedTarget
+from git_agentscm.changes.landing import health, red_target
+from git_agentscm.changes.landing.red_target import RedTarget
 from git_agentscm.changes.mailbox import Mailbox
 from git_agentscm.changes.verdict import Verdict, Verdicts
 from git_agentscm.commands import collisions
@@ -157,7 +157,7 @@ def _collision(scan: Collisions | None, branch: str | None) -> str | None:
 
 
 def show(out: Terminal, result: WorkStatus) -> Hints:
-    health.show(out, result.red)
+    red_target.show(out, result.red)
     out.line("You are ", ("bold", result.identity), f", on {result.branch or 'a detached HEAD'}.")
     for line in (each for each in result.own if each.work_id or each.review_id):
         out.text("work" if line.work_id else "review", f"{line.title} ({line.work_id or line.review_id})")
