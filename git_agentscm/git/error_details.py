@@ -15,7 +15,13 @@ class _Closed:
     __pydantic_config__: ClassVar = {"extra": "forbid"}
 
     def __init_subclass__(cls) -> None:
-        dataclass(cls)
+        dataclass(cls, eq=False, repr=False)  # Each method is compiled at every start, so these are shared.
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({vars(self)})"
 
 
 class CommitSummary(_Closed):
@@ -47,7 +53,7 @@ class Finding(_Closed):
     code: str
     subject: str
     message: str
-    paths: list[str] = field(default_factory=list)
+    paths: list[str] = field(default_factory=lambda: [])  # pydantic would parse the signature of `list`.
     output: str = ""
     severity: Literal["error", "warning"] = "error"
 

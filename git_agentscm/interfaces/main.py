@@ -1,5 +1,6 @@
 """The program's entry. Hooks run on every edit and commit, so they are reached before click is loaded."""
 
+import atexit
 import gc
 import os
 import sys
@@ -73,7 +74,7 @@ def main() -> None:
         # Records are shared, so a name must not depend on the locale that wrote it.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Imports make many objects and no garbage, and searching them, now and at exit, takes time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(250_000)
     if sys.argv[1:2] != ["hook"]:
         _end_as_on_ctrl_c()
     _leave_out_pydantic_plugins()
@@ -87,4 +88,8 @@ def main() -> None:
     except BrokenPipeError:
         # Otherwise Python flushes again on its way out, and complains.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if len(sys._current_frames()) == 1 and not (sys.gettrace() or sys.getprofile()):
+        # With no thread to wait for, all that is left is to free each object, which takes a start of Python.
+        atexit._run_exitfuncs()
+        os._exit(status)
     sys.exit(status)

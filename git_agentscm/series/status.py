@@ -98,7 +98,7 @@ def of(ctx: Context) -> tuple[SeriesStatus, Current]:
     if ctx.branch and journal and journal.operation.subject != series.id:
         journal = None
     selected = active_patch.read(repo, series)
-    found = SeriesStatus(
+    found = SeriesStatus.model_construct(
         repository=str(repo.cwd),
         branch=now.binding.branch,
         detached=refs.current_branch(repo) is None,
