@@ -130,7 +130,7 @@ def run(ctx: Context, args: SyncArguments, listed: Remote | None = None) -> Writ
     def plan() -> Planned[SyncResult]:
         found, effects = job.plan() if job else (None, Effects())
         outcome = _exchange(ctx, places)
-        resolutions = records.exchange(ctx, Home(), remote, unions.RESOLUTIONS)
+        resolutions = records.exchange(ctx, Home(), remote, unions.RESOLUTIONS)[unions.RESOLUTIONS]
         writes, going = [*effects.writes, *_writes(outcome)], outcome.leaving or Leaving()
         if resolutions.received:
             writes.append(unions.RESOLUTIONS)
@@ -154,7 +154,7 @@ def run(ctx: Context, args: SyncArguments, listed: Remote | None = None) -> Writ
             repo.configure(namespace.SETTING, remote.prefix)
         if leases.is_due(remote):
             leases.adopt(ctx, remote)
-        sent = records.exchange(ctx, Home(), remote, unions.RESOLUTIONS).sent
+        sent = records.exchange(ctx, Home(), remote, unions.RESOLUTIONS)[unions.RESOLUTIONS].sent
         received, result = shared_resolutions.install(repo), _exchange(ctx, places)
         if not stored and not args.records_only and refs.get(repo, unions.REVIEWS):
             news.fetch_targets(ctx, remote)
@@ -210,9 +210,9 @@ def _exchange(ctx: Context, places: list[tuple[Home, Remote]]) -> SyncResult:
     for home, remote in places:
         kinds = records.listed(home, remote)
         # Reviews before work, since a refusal is told only once its draft is there.
-        done = {kind.name: records.exchange(ctx, home, remote, kind.ref) for kind in reversed(kinds)}
-        traffic += [done[kind.name].traffic(kind.name, home) for kind in kinds]
-        parcels = [done[kind.name].parcel for kind in kinds]
+        done = records.exchange(ctx, home, remote, *(kind.ref for kind in reversed(kinds)))
+        traffic += [done[kind.ref].traffic(kind.name, home) for kind in kinds]
+        parcels = [done[kind.ref].parcel for kind in kinds]
         if last := memory.exchange(ctx, home, remote):
             traffic.append(last.traffic("memory", home))
             parcels.append(last.parcel)

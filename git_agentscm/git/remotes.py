@@ -101,18 +101,11 @@ def default_branch(repo: Repository, remote: str) -> str | None:
     return row.removeprefix("ref: ") if row.startswith(f"ref: {HEADS}") else None
 
 
-def fetch(repo: Repository, remote: str, source: str, destination: str) -> bool:
-    """Update one ref from the remote, with the tags that point into it. False if the remote lacks it."""
+def fetch(repo: Repository, remote: str, source: str, destination: str) -> None:
+    """Update one ref that `list_refs` showed, with the tags that point into it. For one that is absent,
+    git would make do with a branch whose short name is `source`."""
     force = "" if destination.startswith("refs/tags/") else "+"
-    # Git would make do with a branch or a tag whose short name is `source`.
-    namesakes = (f"^refs/{folder}{source}" for folder in ("", "tags/", "heads/", "remotes/"))
-    try:
-        _contact(repo, remote, *_FETCH, "--", remote, f"{force}{source}:{destination}", *namesakes)
-    except Error as error:
-        if not any("couldn't find remote ref" in cause for cause in error.causes):
-            raise
-        return False
-    return True
+    _contact(repo, remote, *_FETCH, "--", remote, f"{force}{source}:{destination}")
 
 
 def download(repo: Repository, remote: str, listed: dict[str, str], *, unrelated: bool = False) -> None:

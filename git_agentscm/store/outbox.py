@@ -1,5 +1,6 @@
 """Exchanging a ref that only grows with one remote, which gets only the records that are meant for it."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
@@ -191,3 +192,18 @@ def send(remote: Remote, ref: str, choose: Callable[[str | None], Parcel], local
         return parcel.moves
 
     return retry.until_won(attempt)
+
+
+def send_together(
+    remote: Remote, local: Mapping[str, str], choose: Callable[[Remote, str, str | None], Parcel]
+) -> list[str]:
+    """One attempt at the refs in `local`, in one push. Returns those that had anything to send."""
+    # The push is atomic, so each parcel is chosen for a remote that has those before it.
+    later, parcels = copy.copy(remote), {}
+    for ref, name in local.items():
+        parcels[ref] = choose(later, ref, take_in(later, ref, name).commit)
+        later.note_moved(parcels[ref].updates)
+    push.send(remote, push.joined(parcels.values()))
+    for ref, parcel in parcels.items():
+        note_sent(remote, local[ref], parcel)
+    return [ref for ref, parcel in parcels.items() if parcel.moves]

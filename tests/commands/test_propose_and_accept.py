@@ -152,3 +152,18 @@ def test_accepting_again_names_the_push_that_is_left(crew):
         *crew.ann.fails("invalid_request", "accept", "topic", "--push")["suggested_command"].split()[1:]
     )
     assert crew.origin.rev("main") == crew.ann.rev("main")
+
+
+def test_records_leave_in_one_push_and_one_that_is_refused_stops_no_other(crew, tmp_path):
+    ann, origin, pushes = crew.ann, crew.origin, tmp_path / "pushes"
+    ann.git("switch", "-c", "topic")
+    ann.ok("work", "start", "A topic")
+    ann.edit("a", {5: "first"}, "First")
+    origin.hook("post-receive", f"echo $(cut -d' ' -f3 | grep -v probe | sort) >>{pushes}")
+    ann.ok("propose")
+    assert pushes.read_text().strip() == "refs/agentscm/reviews refs/agentscm/work"
+    origin.hook("pre-receive", "! grep -q reviews")
+    ann.edit("a", {5: "second"}, "Second")
+    ann.ok("work", "checkpoint", "--summary", "Half done")
+    assert ann.ok("propose")["shared_with"] is None
+    assert pushes.read_text().strip().split("\n")[1:] == ["refs/agentscm/work"]

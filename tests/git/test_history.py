@@ -2,11 +2,12 @@
 
 import os
 import random
+import subprocess
 
 import pytest
 from world import Repo
 
-from git_agentscm.git import history
+from git_agentscm.git import history, remotes
 from git_agentscm.git.repository import Repository
 
 SEEDS = range(int(os.environ.get("AGENTSCM_TEST_SEEDS", "4")))
@@ -65,3 +66,29 @@ def test_a_commit_that_a_partial_clone_lacks_is_not_fetched(team):
     with Repository(clone.path) as repo:
         assert history.walk(repo, [new, old], [], "--ignore-missing", "--missing=allow-any")[0] == old
     assert new not in clone.git("cat-file", "--batch-all-objects", "--batch-check")
+
+
+@pytest.mark.parametrize("size", [10, 70])
+def test_the_commits_that_are_present_are_those_that_git_finds(tmp_path, size):
+    made, every = tangle(tmp_path / "r", random.Random(size), size, lambda number: number)
+    made.git("tag", "-m", "A tag", "commit", every[0])
+    made.git("tag", "-m", "A tag", "tree", f"{every[0]}^{{tree}}")
+    asked = {*every[1:], *made.refs("refs/tags").values(), made.rev(f"{every[0]}^{{tree}}"), "1" * 40}
+    with Repository(made.path) as repo:
+        assert history.present(repo, asked) == set(every)
+
+
+def test_a_commit_that_came_without_its_parent_is_fetched_again(tmp_path):
+    there, _ = tangle(tmp_path / "r", random.Random(0), 1, lambda number: number)
+    there.git("switch", "001")
+    here = there.clone("clone")
+    there.commit("Parent", {"a": "1\n"})
+    there.commit("Child", {"a": "2\n"})
+    tip = there.rev("HEAD")
+    pack = subprocess.check_output(
+        ["git", "pack-objects", "--stdout"], cwd=there.path, input=tip.encode() + b"\n"
+    )
+    here.git("unpack-objects", stdin=pack)
+    with Repository(here.path) as repo:
+        remotes.download(repo, "origin", {"refs/heads/001": tip})
+    assert here.git("show", f"{tip}~:a") == "1"

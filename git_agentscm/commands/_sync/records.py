@@ -1,5 +1,6 @@
 """Exchanging the refs that only grow. One that cannot be read, or is refused, does not stop the others."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated, NamedTuple
 
@@ -51,33 +52,55 @@ def listed(home: Home, remote: Remote) -> list[RecordKind]:
     return [k for k in possible if k.ref in always or remote.value(k.ref) or home.local(k.ref) in here]
 
 
-def exchange(ctx: Context, home: Home, remote: Remote, ref: str) -> Exchanged:
-    """Someone who may only read can sync all the same. A plan moves no ref."""
-    what, local = ref.rpartition("/")[2], home.local(ref)
-    try:
-        if ref == unions.RESOLUTIONS:
-            shared_resolutions.fetched(remote)
-        intake = outbox.take_in(remote, ref, local, planning=ctx.planning)
-    except Error as error:
-        return failure(ctx, remote, what, error)
+def exchange(ctx: Context, home: Home, remote: Remote, *wanted: str) -> dict[str, Exchanged]:
+    """By ref. Someone who may only read can sync all the same. A plan moves no ref."""
+    done, due = {}, {}
+    for ref in wanted:
+        try:
+            intake = _take_in(ctx, home, remote, ref)
+        except Error as error:
+            done[ref] = failure(ctx, remote, ref.rpartition("/")[2], error)
+            continue
+        done[ref] = Exchanged(intake.received, unreadable=len(intake.oversized))
+        if intake.commit != remote.value(ref):
+            due[ref] = intake.commit
+    choose = partial(_parcel, ctx, home)
+    # One push saves time. Only one for each tells which is refused, and a hook must not be asked twice.
+    if len(due) > 1 and not ctx.planning and not hooks.exists(ctx.repo, "pre-push"):
+        try:
+            sent = outbox.send_together(remote, {ref: home.local(ref) for ref in due}, choose)
+            return done | {ref: done[ref]._replace(sent=True) for ref in sent}
+        except Error as error:
+            if error.code == "interrupted":
+                raise
+    for ref, commit in due.items():
+        try:
+            if ctx.planning:
+                push.check(remote, parcel := choose(remote, ref, commit))
+                done[ref] = done[ref]._replace(sent=parcel.moves, parcel=parcel)
+            elif outbox.send(remote, ref, partial(choose, remote, ref), home.local(ref)):
+                done[ref] = done[ref]._replace(sent=True)
+        except Error as error:
+            failure(ctx, remote, ref.rpartition("/")[2], error)
+            done[ref] = done[ref]._replace(unsent=True)
+    return done
+
+
+def _take_in(ctx: Context, home: Home, remote: Remote, ref: str) -> outbox.Intake:
+    if ref == unions.RESOLUTIONS:
+        shared_resolutions.fetched(remote)
+    intake = outbox.take_in(remote, ref, home.local(ref), planning=ctx.planning)
     if intake.oversized:
-        number = count(len(intake.oversized), "oversized record")
+        number, what = count(len(intake.oversized), "oversized record"), ref.rpartition("/")[2]
         ctx.notice("record_unreadable", f"Ignored {number} in the {what} on {remote.name}.")
     if ref == unions.WORK and intake.before and intake.received:
         _mention_work(ctx, intake.before, intake.commit)
-    found = Exchanged(intake.received, unreadable=len(intake.oversized))
-    if intake.commit == remote.value(ref):
-        return found
-    parcel_of = kinds.load(str(KINDS[what].parcel))
-    choose = partial(parcel_of, ctx, remote, home) if ref == unions.REVIEWS else partial(parcel_of, remote)
-    try:
-        if ctx.planning:
-            push.check(remote, parcel := choose(intake.commit))
-            return found._replace(sent=parcel.moves, parcel=parcel)
-        return found._replace(sent=outbox.send(remote, ref, choose, local))
-    except Error as error:
-        failure(ctx, remote, what, error)
-        return found._replace(unsent=True)
+    return intake
+
+
+def _parcel(ctx: Context, home: Home, remote: Remote, ref: str, commit: str | None) -> Parcel:
+    choose: Callable[..., Parcel] = kinds.load(str(KINDS[ref.rpartition("/")[2]].parcel))
+    return choose(ctx, remote, home, commit) if ref == unions.REVIEWS else choose(remote, commit)
 
 
 def failure(ctx: Context, remote: Remote, what: str, error: Error) -> Exchanged:

@@ -66,18 +66,17 @@ class UpstreamLink:
         elif not url and self.remote not in remotes.names(repo):
             suggest = command_line("init", "--reconfigure", "--upstream", "REMOTE/BRANCH")
             raise not_found(f"upstream's remote, {self.remote}, no longer exists", suggest)
+        elif not (listed := remotes.list_refs(repo, source, self.ref).get(self.ref)):
+            return None
         elif ctx.planning:
-            if not (listed := remotes.list_refs(repo, source, self.ref).get(self.ref)):
-                return None
             remotes.download(repo, source, {self.ref: listed})
             commit = repo.resolve(listed)
             if not url and (commit != self.last_seen(repo) or sightings.of(repo, self.tracking)):
                 sightings.note(repo, self.tracking, self.remote, commit)
-        elif remotes.fetch(repo, source, self.ref, self.tracking):
+        else:
+            remotes.fetch(repo, source, self.ref, self.tracking)
             commit = self.last_seen(repo)
             sightings.forget(repo, self.tracking)
-        else:
-            return None
         return (
             NewBase(self.name, commit, self.name if self.ref.startswith(TAGS) else None) if commit else None
         )

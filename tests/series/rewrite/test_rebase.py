@@ -186,3 +186,12 @@ def test_autostash_moves_nothing_if_a_hidden_edit_is_in_the_way(series):
     series.fails("subprocess_failed", "rebase", "--autostash")
     assert series.refs("refs/heads", "refs/agentscm") == before
     assert (series.read("a"), series.read("d")) == ("seen\n", "hidden\n")
+
+
+def test_a_branch_that_upstream_has_deleted_is_not_taken_for_one_named_like_its_ref(series):
+    upstream, before = series.upstream, series.refs()
+    upstream.git("branch", "-m", "main", "trunk")
+    assert "upstream has no refs/heads/main" in series.says("rebase", status=1)
+    upstream.git("update-ref", "refs/heads/refs/heads/main", "trunk")
+    assert "upstream has no refs/heads/main" in series.says("rebase", status=1)
+    assert series.refs() == before
