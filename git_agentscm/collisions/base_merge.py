@@ -124,7 +124,8 @@ class BaseMerger:
                 four = (*own.files.get(path, ()), *landed.files.get(path, ()))
                 blobs = [entry.oid for entry in four if entry and entry.mode.startswith("100")]
                 stale[path] = blobs[:2] if len(blobs) == 4 and len(forks) == 1 else []
-        older = (path for path, (old, _) in own.files.items() if old and path in stale)
+        kept = {path for path, (old, _) in landed.files.items() if old}
+        older = (path for path, (old, _) in own.files.items() if old and path in stale and path not in kept)
         is_astray = not all(trees.entry_at(self._repo, self._base.tree, path) for path in older)
         is_in = merge.tree == self._base.tree and has_change(self._repo, self._base.oid, tip)
         return BaseMerge(

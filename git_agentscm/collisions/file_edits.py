@@ -1,5 +1,6 @@
 """Pairs that need no merge, since they only edit different lines of their files."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import permutations
 
@@ -11,22 +12,30 @@ from git_agentscm.git.repository import Repository
 
 # Two tips.
 Pair = Sequence[str]
+_LARGE = 4 << 20
 
 
 class FileEdits:
     def __init__(
-        self, repo: Repository, base: str, landings: Mapping[str, BaseMerge], pairs: Iterable[Pair]
+        self, repo: Repository, base: str, landings: Mapping[str, BaseMerge], pairs: Sequence[Pair]
     ) -> None:
         """The tips have been landed by this command, so the blobs of that are there."""
         self._landings = landings
-        wanted = {(*two, path) for pair in pairs for path in self._shared(pair) for two in permutations(pair)}
-        paths = sorted({path for _, _, path in wanted})
-        special = repo.shared(Attributes).with_own_merge(commits.tree_of(repo, base), paths)
-        is_usual = are_settings_usual(repo)
-        self._sides = {key: self._sides_of(*key) for key in wanted if is_usual and key[2] not in special}
-        hunks = diffs.of_blobs(repo, list({side for sides in self._sides.values() for side in sides}))
+        sharers = Counter(path for pair in pairs for path in self._shared(pair))
+        special = repo.shared(Attributes).with_own_merge(commits.tree_of(repo, base), sorted(sharers))
+        self._sides: dict[tuple[str, ...], list[Sequence[str]]] = {}
+        for pair in pairs if are_settings_usual(repo) else ():
+            shared = self._shared(pair)
+            sides = {(*two, p): self._sides_of(*two, p) for p in shared for two in permutations(pair)}
+            # A large file's diffs cost as much as its merge, which a conflict needs after all.
+            alone = (landings[pair[0]].edited[path][0] for path in shared if sharers[path] == 1)
+            if all(sides.values()) and special.isdisjoint(shared) and not _has_large(repo, alone):
+                self._sides |= sides
+        # The versions of a file are stored as deltas of each other, so one process is to read them all.
+        by_path = sorted(self._sides, key=lambda key: key[2])
+        hunks = diffs.of_blobs(repo, list(dict.fromkeys(s for key in by_path for s in self._sides[key])))
         self._lines = {side: _touched(text) for side, text in hunks.items() if text}
-        tips = {tip for tip, _, _ in wanted}
+        tips = {tip for pair in pairs for tip in pair}
         self._claims = {tip: {*landings[tip].added, *landings[tip].emptied} for tip in tips}
         self._entered = {
             tip: {each for path in landings[tip].added for each in folders(path)} for tip in tips
@@ -53,19 +62,27 @@ class FileEdits:
         return self._landings[pair[0]].changes.keys() & self._landings[pair[1]].changes.keys()
 
 
+def _has_large(repo: Repository, blobs: Iterable[str]) -> bool:
+    return any(info and info.size > _LARGE for info in map(repo.objects.info, blobs))
+
+
 def _touched(hunks: bytes) -> int:
     """A bit for each gap between the old lines that a change begins at, ends at or spans.
 
     Git finds a conflict only between changes that have such a gap in common.
     """
-    mask = gap = 0
+    gaps, gap = list[int](), 0
     for row in hunks.split(b"\n"):
         if row.startswith(b"@@ -"):
             gap = max(int(row.split()[1][1:].partition(b",")[0]) - 1, 0)
         elif row.startswith(b"+"):
-            mask |= 1 << gap
+            gaps.append(gap)
         elif row.startswith(b"-"):
-            mask, gap = mask | 3 << gap, gap + 1
+            gaps += [gap, gap + 1]
+            gap += 1
         elif row.startswith(b" "):
             gap += 1
-    return mask
+    bits = bytearray(max(gaps, default=0) // 8 + 1)
+    for gap in gaps:
+        bits[gap >> 3] |= 1 << (gap & 7)
+    return int.from_bytes(bits, "little")

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from git_agentscm.git import diffs, trees
 from git_agentscm.git.commits import tree_of
 from git_agentscm.git.merging import conflicts
-from git_agentscm.git.merging.hunks import lines_of
 from git_agentscm.git.merging.merge import Merge, real_path
 from git_agentscm.git.repository import Repository
 
@@ -22,8 +21,10 @@ def of(repo: Repository, merge: Merge, tips: Mapping[int, str]) -> Places:
         if sides := conflicts.sides(repo, stages, trees.entry_at(repo, merge.tree, path)):
             for stage, tip in tips.items():
                 own = trees.entry_at(repo, tree_of(repo, tip), _name_in(repo, tip, path, [merge.tree]))
-                own = own if own and own.mode != trees.SUBMODULE else stages[stage]
-                found[real_path(path)][tip] = sides[stage].ranges_in(lines_of(repo.objects.read(own.oid)))
+                text = sides[stage].staged
+                if own and own.mode != trees.SUBMODULE and own.oid != stages[stage].oid:
+                    text = repo.objects.read(own.oid)
+                found[real_path(path)][tip] = sides[stage].ranges_in(text)
     return found
 
 

@@ -60,25 +60,29 @@ class PairJudge:
         landed = base_merger.landed if time.monotonic() < deadline else {}
         todo = {key: self._tips(new[key]) for key in new if set(self._tips(new[key])) <= landed.keys()}
         found |= dict.fromkeys(new.keys() - todo.keys(), PairVerdict("unknown", {}))
-        landing, stuck = [], []
-        if todo:
-            edits = FileEdits(self._repo, self._base, self._landings, todo.values())
+        landing, stuck = [], set[str]()
+        plain = {
+            key: tips
+            for key, tips in todo.items()
+            if new[key].only_base and self._change_attributes.isdisjoint(tips)
+        }
+        if plain:
+            edits = FileEdits(self._repo, self._base, self._landings, list(plain.values()))
         for key, tips in todo.items():
-            if new[key].only_base and self._change_attributes.isdisjoint(tips) and edits.are_apart(tips):
+            if key in plain and edits.are_apart(tips):
                 found[key] = _CLEAN
             elif all(side.result == "clean" for side in self._sides(new[key])):
                 landing.append(key)
             else:
-                stuck.append(key)
+                stuck.add(key)
 
-        def judge(ordered: Mapping[str, Sequence[str]], *, both_landed: bool = False) -> None:
+        def judge(ordered: Mapping[str, Sequence[str]]) -> None:
             """Merges the second tip of each pair into the landing of the first."""
-            asked = [(landed[a], landed[b] if both_landed else b) for a, b in ordered.values()]
+            asked = [(landed[a], landed[b] if key in stuck else b) for key, (a, b) in ordered.items()]
             for key, merge in zip(ordered, batch.merge_all(self._repo, asked, deadline), strict=True):
                 found[key] = self._verdict(merge, *ordered[key])
 
-        judge({key: todo[key] for key in stuck}, both_landed=True)
-        judge({key: todo[key] for key in landing})
+        judge({key: tips for key, tips in todo.items() if key not in found})
         judge({key: todo[key][::-1] for key in landing if found[key].result == "clean"})
         for key in todo:
             first, second = self._sides(new[key])

@@ -123,9 +123,9 @@ class Landings:
         if (key := f"{forge} {' '.join(sorted(footings))}") not in self.answers:
             stop = history.common_ancestor(repo, sorted(footings))
             options = ("--header", "--reverse", "--min-parents=1", "--max-parents=1")
-            output = repo.run("rev-list", *options, self._target, *([f"^{stop}"] if stop else []), "--")
+            output = repo.bulk("rev-list", *options, self._target, *([f"^{stop}"] if stop else []), "--")
             merged, found = _merged_requests(repo, forge), []
-            for raw in output.split(b"\0")[:-1]:
+            for raw in output.split(b"\0")[:-1] if merged or commits.LANDED in output else ():
                 headers = raw.partition(b"\n\n")[0]
                 commit = headers.partition(b"\n")[0].decode()
                 if said := _RECORD.search(headers):

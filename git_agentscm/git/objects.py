@@ -45,7 +45,9 @@ class Objects:
             info = self._ask("contents", name)
             if info is None:
                 raise _missing(name)
-            return self._reader().read(info.size + 1)[:-1]
+            content = self._reader().read(info.size)
+            self._reader().read(1)
+            return content
 
     def read_many(self, oids: Sequence[str]) -> list[bytes]:
         if len(oids) <= _FEW:

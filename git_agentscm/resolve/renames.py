@@ -15,7 +15,9 @@ def brings_back(text: ConflictedText, hunk: ConflictHunk, answer: Lines) -> bool
         used = set(Counter(edits.words(other)) - Counter(was)).intersection(edits.words(answer))
         now = edits.words(side)
         replaced = {was[e.start] for e in edits.between(was, now) if e.end - e.start == len(e.new) == 1}
-        gone = edits.names(b"".join(text.base)) - edits.names(b"".join(whole))
+        gone = used & edits.names(b"\n".join(set(text.base).difference(whole)))
+        if gone:
+            gone -= edits.names(b"".join(whole))
         if any(map(_is_name, used & (gone | replaced.difference(now)))):
             return True
     return False

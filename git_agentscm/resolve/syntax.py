@@ -130,11 +130,12 @@ class Syntax:
         while nodes:
             node = nodes.pop()
             children = node.children
-            found[_ERROR] += node.is_error or node.is_missing or (node.has_error and not children)
+            if node.is_error or node.is_missing or (node.has_error and not children):
+                found[_ERROR] += 1
             if self.grammar == ("python", "language"):
                 found[_ERROR] += _python_errors(node)
-            names = Counter(filter(None, map(_definition, children)))
-            found += names - Counter(set(names))
+            if len(names := list(filter(None, map(_definition, children)))) > len(set(names)):
+                found += Counter(names) - Counter(set(names))
             for child in children:
                 first, last = child.start_point.row, child.end_point.row
                 if child.has_error or bisect_left(new, first) < bisect_left(new, last + 2):

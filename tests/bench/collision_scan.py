@@ -3,6 +3,7 @@
     python tests/bench/collision_scan.py --clone DIR --base 1a3e64c6c4 --tip be84a0ce2b
     python tests/bench/collision_scan.py --branches 1000
     python tests/bench/collision_scan.py --one-file
+    python tests/bench/collision_scan.py --large-file
 
 With --clone, the branches are the topics that were merged between --base and --tip, and DIR is only read.
 Otherwise they are generated. Our conflicting pairs are checked against landing one and merging the other.
@@ -11,7 +12,6 @@ Otherwise they are generated. Our conflicting pairs are checked against landing 
 import argparse
 import itertools
 import json
-import os
 import random
 import re
 import shutil
@@ -20,7 +20,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import new_repository, peak_megabytes, run, seconds
+from harness import ENV, cpu_seconds, new_repository, peak_megabytes, run, seconds
 
 OURS = ("git", "agentscm", "collisions", "--base", "base", "--active-days", "0", "--json")
 
@@ -78,13 +78,43 @@ def one_file(root, runs):
         times = []
         for _ in range(runs):
             shutil.rmtree(folder / ".git/agentscm", ignore_errors=True)
-            before, output = sum(os.times()[2:4]), run(folder, *OURS)
-            times.append(sum(os.times()[2:4]) - before)
+            cpu, output = cpu_seconds(folder, *OURS)
+            times.append(cpu)
         pairs = json.loads(output)["result"]["collisions"]
         if [pair["git_merge"]["result"] for pair in pairs] != ["clean"] * (branches * (branches - 1) // 2):
             raise SystemExit("not every pair was found to merge")
         used[branches] = statistics.median(times)
         print(f"{branches} branches: {used[branches]:.2f} s of CPU, {used[branches] / used[50]:.1f} x")
+
+
+def large_file(root):
+    """Each branch edits one line of a 50 MB file. A stand-in for git adds up the CPU of `merge-tree`."""
+    new_repository(folder := root / "large")
+    text = "".join(f"line {number}\n" for number in range(1, 4_000_001))
+    for name, line in {"base": 0, "a": 4, "b": 4, "c": 3_000_000}.items():
+        edited = text.replace(f"\nline {line}\n", f"\n{name}\n")
+        head = f"commit refs/heads/{name}\ncommitter <> 1700000000 +0000\ndata 0\n"
+        parent = "from refs/heads/base\n" if line else ""
+        stream = f"{head}{parent}M 100644 inline file\ndata {len(edited)}\n{edited}\n"
+        run(folder, "git", "fast-import", "--quiet", stdin=stream)
+    git, log = shutil.which("git"), root / "merges"
+    (root / "git").write_text(
+        f'#!/bin/bash\n[[ " $* " = *" merge-tree "* ]] || exec "{git}" "$@"\n'
+        f'TIMEFORMAT="%U %S"; {{ time "{git}" "$@" 2>&3; }} 3>&2 2>>"{log}"\n'
+    )
+    (root / "git").chmod(0o755)
+    ENV["PATH"] = f"{root}:{ENV['PATH']}"
+    for names in ("ab", "ac", "abc"):
+        shutil.rmtree(folder / ".git/agentscm", ignore_errors=True)
+        log.write_text("")
+        cpu, output = cpu_seconds(folder, "git-agentscm", *OURS[2:], *(f"--refs={name}" for name in names))
+        pairs = json.loads(output)["result"]["collisions"]
+        found = {"".join(pair["items"]): pair["git_merge"]["result"] for pair in pairs}
+        expected = map("".join, itertools.combinations(names, 2))
+        if found != {pair: "conflict" if pair == "ab" else "clean" for pair in expected}:
+            raise SystemExit(f"only a and b conflict, and we found {found}")
+        merging = sum(map(float, log.read_text().split()))
+        print(f"{found}: {cpu:.1f} s of CPU, {cpu / merging:.1f} x that of its merge-tree calls")
 
 
 def script(folder):
@@ -152,12 +182,16 @@ def main():
     parser.add_argument("--files", type=int, default=2000)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--one-file", action="store_true")
+    parser.add_argument("--large-file", action="store_true")
     args = parser.parse_args()
     if args.clone and not (args.base and args.tip):
         parser.error("--clone needs --base and --tip")
     with tempfile.TemporaryDirectory(prefix="agentscm-bench-") as name:
         if args.one_file:
             one_file(Path(name), args.runs)
+            return
+        if args.large_file:
+            large_file(Path(name))
             return
         folder = Path(name) / "source"
         new_repository(folder)

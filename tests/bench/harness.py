@@ -35,6 +35,12 @@ def seconds(folder, *command, stdin=None):
     return time.perf_counter() - start, output
 
 
+def cpu_seconds(folder, *command):
+    """Of the command and all its children."""
+    before, output = sum(os.times()[2:4]), run(folder, *command)
+    return sum(os.times()[2:4]) - before, output
+
+
 def peak_megabytes(folder, command):
     """The most that the command and all its children held together, as proportional set size on Linux."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}

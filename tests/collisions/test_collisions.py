@@ -207,6 +207,17 @@ def test_line_ranges_are_in_each_sides_own_file_and_diff_shows_only_those_hunks(
     assert ("+longer" in said, "+short" in said) == (True, False)
 
 
+def test_line_ranges_in_a_large_file_allow_for_the_other_sides_clean_changes(team):
+    rows = [f"{number:0999}\n" for number in range(9000)]
+    team.commit("Large", {"large": "".join(rows)})
+    for name, edits in {"one": {4400: "x\ny\nz\n", 4500: "one\n"}, "two": {4500: "two\n"}}.items():
+        team.git("switch", "-c", name, "main")
+        team.commit(name, {"large": "".join(edits.get(number, row) for number, row in enumerate(rows))})
+    team.git("switch", "main")
+    (conflict,) = team.ok("collisions")["collisions"][0]["conflicts"]
+    assert [side["lines"] for side in conflict["sides"]] == [[[4503, 4503]], [[4501, 4501]]]
+
+
 @pytest.mark.parametrize("style", ["diff3", "merge"])
 def test_a_files_own_markers_do_not_move_the_ranges(team, style):
     team.git("config", "merge.conflictStyle", style)

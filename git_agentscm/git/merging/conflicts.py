@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from git_agentscm.git import diffs, trees
@@ -9,6 +11,8 @@ from git_agentscm.git.merging.hunks import MARKER, lines_of
 from git_agentscm.git.merging.merge import BASE, OURS, THEIRS, Merge, Stages
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import Entry
+
+_BLOCK = 1 << 20
 
 
 class MergedText(NamedTuple):
@@ -19,33 +23,37 @@ class MergedText(NamedTuple):
 class Side:
     """The merged file with every conflict decided for this side, and the lines where they were."""
 
-    def __init__(self, mode: str) -> None:
-        self.mode = mode
-        self.lines: list[bytes] = []
+    def __init__(self, mode: str, staged: bytes, parts: Sequence[bytes]) -> None:
+        """`staged` is what it brought to the merge. Every second of `parts` is its version of a conflict."""
+        self.mode, self.staged, self.text = mode, staged, b"".join(parts)
+        counts = list(map(_length, parts))
         # How many lines come before each conflict, and how many it has.
-        self._spans: list[tuple[int, int]] = []
+        self._spans = list(zip(list(accumulate(counts))[::2], counts[1::2], strict=False))
+        self._length = sum(counts)
 
-    def add_conflict(self, lines: list[bytes]) -> None:
-        self._spans.append((len(self.lines), len(lines)))
-        self.lines += lines
+    @cached_property
+    def lines(self) -> list[bytes]:
+        return lines_of(self.text)
 
     def ranges(self, margin: int = 0) -> list[tuple[int, int]]:
         """Inclusive, and counted from 1."""
-        return _inclusive(self._spans, len(self.lines), margin)
+        return _inclusive(self._spans, self._length, margin)
 
-    def ranges_in(self, own: list[bytes]) -> list[tuple[int, int]]:
+    def ranges_in(self, own: bytes) -> list[tuple[int, int]]:
         """The same in this side's own file, which lacks the lines that the other side changed cleanly."""
-        edits = [] if own == self.lines else diffs.hunks(b"".join(self.lines), b"".join(own))
+        if own == self.text:
+            return self.ranges()
+        edits = _edits(self.text, own)
         spans = [
             (start + sum(e.added - e.removed for e in edits if e.start + e.removed <= start), size)
             for start, size in self._spans
         ]
-        return _inclusive(spans, len(own), 0)
+        return _inclusive(spans, _length(own), 0)
 
     def with_only_resolutions(self, resolved: list[bytes], other: "Side") -> list[bytes]:
         """The resolved file, without the changes that go beyond settling its conflicts with `other`."""
         lines, done, shift = list[bytes](), 0, 0
-        for start, removed, added in diffs.hunks(b"".join(self.lines), b"".join(resolved)):
+        for start, removed, added in diffs.hunks(self.text, b"".join(resolved)):
             new = resolved[start + shift : start + shift + added]
             lines += self.lines[done:start] + self._resolution_in(start, start + removed, new, other)
             done, shift = start + removed, shift + added - removed
@@ -78,7 +86,23 @@ class Side:
         return self.lines[first : first + size]
 
     def write(self, repo: Repository) -> Entry:
-        return Entry(self.mode, repo.objects.write("blob", b"".join(self.lines)))
+        return Entry(self.mode, repo.objects.write("blob", self.text))
+
+
+def _length(text: bytes) -> int:
+    return text.count(b"\n") + (text[-1:] not in (b"", b"\n"))
+
+
+def _edits(old: bytes, new: bytes) -> list[diffs.Hunk]:
+    """Of a large file's unchanged beginning and end, only a block next to the changes is compared."""
+    head, tail, room = 0, 0, min(len(old), len(new)) - 3 * _BLOCK
+    while head < room and new.startswith(old[head : head + 2 * _BLOCK], head):
+        head += _BLOCK
+    while head + tail < room and new.endswith(old[-tail - 2 * _BLOCK : len(old) - tail], 0, len(new) - tail):
+        tail += _BLOCK
+    above = old.count(b"\n", 0, head)
+    found = diffs.hunks(old[head : len(old) - tail], new[head : len(new) - tail])
+    return [hunk._replace(start=above + hunk.start) for hunk in found]
 
 
 def _words(lines: Iterable[bytes]) -> set[bytes]:
@@ -103,11 +127,11 @@ def sides(repo: Repository, stages: Stages, marked: Entry | None = None) -> dict
     if marked and marked.mode.startswith("100") and not any(map(_has_markers, texts.values())):
         merged = repo.objects.read(marked.oid)
         if _has_markers(merged) and b"\n|||||||" not in merged:
-            return _split(merged, stages, 7)
+            return _split(merged, stages, texts, 7)
     done = _merge_file(
         repo, texts, "-c", "merge.conflictStyle=merge", "merge-file", f"--marker-size={MARKER}"
     )
-    return _split(done.content, stages, MARKER) if done else None
+    return _split(done.content, stages, texts, MARKER) if done else None
 
 
 def merged_text(repo: Repository, stages: Stages, labels: Sequence[str]) -> MergedText | None:
@@ -132,20 +156,20 @@ def _merge_file(repo: Repository, texts: dict[int, bytes], *command: str) -> Mer
 
 
 def _has_markers(text: bytes) -> bool:
-    return any(text.startswith(mark) or b"\n" + mark in text for mark in (b"<" * 7, b"=" * 7, b">" * 7))
+    # One byte is found many times faster than several.
+    marks = (sign * 7 for sign in (b"<", b"=", b">") if sign in text)
+    return any(text.startswith(mark) or b"\n" + mark in text for mark in marks)
 
 
-def _split(merged: bytes, stages: Stages, size: int) -> dict[int, Side]:
-    result = {stage: Side(stages[stage].mode) for stage in (OURS, THEIRS)}
-    before, *conflicts = re.split(rb"^<{%d}.*\n" % size, merged, flags=re.MULTILINE)
-    for side in result.values():
-        side.lines += lines_of(before)
+def _split(merged: bytes, stages: Stages, texts: dict[int, bytes], size: int) -> dict[int, Side]:
+    # A pattern that begins with `^` would be tried at every byte.
+    before, *conflicts = re.split(rb"<(?<![^\n]<)<{%d}.*\n" % (size - 1), merged)
+    parts = {OURS: [before], THEIRS: [before]}
     for conflict in conflicts:
-        *hunks, after = re.split(rb"^(?:={%d}|>{%d}).*\n?" % (size, size), conflict, flags=re.MULTILINE)
-        for side, hunk in zip(result.values(), hunks, strict=False):
-            side.add_conflict(lines_of(hunk))
-            side.lines += lines_of(after)
-    return result
+        *hunks, after = re.split(rb"(?m)^(?:={%d}|>{%d}).*\n?" % (size, size), conflict, maxsplit=2)
+        for side, hunk in zip(parts.values(), hunks, strict=False):
+            side += [hunk, after]
+    return {stage: Side(stages[stage].mode, texts[stage], parts[stage]) for stage in parts}
 
 
 def forced(repo: Repository, merge: Merge, otherwise: str | None = None) -> str:

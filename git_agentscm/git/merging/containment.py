@@ -24,7 +24,7 @@ def lacks_part(repo: Repository, holder: str, change: str, *, since: str | None 
     """Whether `holder` is sure not to have it: of lines in conflict, it may have a later version."""
     merge = by_lines(repo, holder, change, since=since)
     return differs_beside_conflicts(repo, merge, holder) or any(
-        b"".join(sides[OURS].lines) != repo.objects.read(stages[OURS].oid)
+        sides[OURS].text != sides[OURS].staged
         for stages in merge.conflicts.values()
         if (sides := conflicts.sides(repo, stages))
     )
