@@ -105,7 +105,8 @@ def fetch(repo: Repository, remote: str, source: str, destination: str) -> None:
     """Update one ref that `list_refs` showed, with the tags that point into it. For one that is absent,
     git would make do with a branch whose short name is `source`."""
     force = "" if destination.startswith("refs/tags/") else "+"
-    _contact(repo, remote, *_FETCH, "--", remote, f"{force}{source}:{destination}")
+    # Maintenance would go on in the background, and remove the empty folders that a merge is about to fill.
+    _contact(repo, remote, *_FETCH, "--no-auto-maintenance", "--", remote, f"{force}{source}:{destination}")
 
 
 def download(repo: Repository, remote: str, listed: dict[str, str], *, unrelated: bool = False) -> None:
