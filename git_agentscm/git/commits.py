@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from git_agentscm.git.error_details import CommitSummary
 
 _SIGNATURES = (b"gpgsig", b"gpgsig-sha256")
+_KEPT = 1000
 LANDED = b"agentscm-landed"
 _REPLACED_IN_A_COPY = (b"tree", b"parent", b"author", b"committer", b"mergetag", LANDED, *_SIGNATURES)
 
@@ -92,7 +93,18 @@ def tree_of(repo: Repository, oid: str) -> str:
 
 
 def read_many(repo: Repository, oids: Sequence[str]) -> list[Commit]:
-    return list(map(parse, oids, repo.objects.read_many(oids)))
+    """A rewrite asks for its patches at each of its stages, so a series' worth is kept."""
+    kept = repo.shared(_kept)
+    found = {oid: kept[oid] for oid in oids if oid in kept}
+    new = [oid for oid in oids if oid not in found]
+    found |= {oid: parse(oid, raw) for oid, raw in zip(new, repo.objects.read_many(new), strict=True)}
+    if len(kept) + len(new) <= _KEPT:
+        kept |= {oid: found[oid] for oid in new if re.fullmatch("[0-9a-f]{40,64}", oid)}
+    return [found[oid] for oid in oids]
+
+
+def _kept(repo: Repository) -> dict[str, Commit]:
+    return {}
 
 
 def summaries(repo: Repository, oids: Sequence[str]) -> list["CommitSummary"]:

@@ -25,6 +25,7 @@ from git_agentscm.series.model.upstream import NewBase
 from git_agentscm.series.remote import published
 from git_agentscm.series.rewrite import planning
 from git_agentscm.series.rewrite.steps.rebasing import RebaseJob
+from git_agentscm.series.rewrite.upstreamed import UpstreamChanges
 from git_agentscm.store.model import Word
 
 
@@ -209,6 +210,9 @@ def work_out(ctx: Context, job: RebaseJob, request: RebaseRequest) -> planning.O
     repo, now, target = ctx.repo, job.now, job.target
     assert now
     steps, folded = job.steps(ctx)
+    # The replay will ask for this. Git works on it while the journal is made.
+    sources = commits.read_many(repo, list(dict.fromkeys(t.source for t in steps.todo if not t.is_merge)))
+    UpstreamChanges(repo, job.own.base, target.commit, sources)
     return planning.start(
         ctx,
         operation.begin(repo, now.binding, "rebase", job.summary, job.tip, checkout=True),

@@ -25,7 +25,7 @@ def write(
 
         content = tomli_w.dumps(data).encode()
     else:
-        content = json.dumps(data, indent=1).encode() + b"\n"
+        content = json.dumps(data).encode() + b"\n"  # To indent it would take five times as long.
     if len(content) > MAX_BYTES:
         raise unmet(f"{file} would grow past the limit of {MAX_BYTES} bytes")
     return commit_files(repo, None, {file: blob(repo, content)}, parents, message + "\n")

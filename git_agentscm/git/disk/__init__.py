@@ -1,1 +1,1 @@
-"""What differs from one file system to another."""
+"""Files that git reads too, and what differs from one file system to another."""

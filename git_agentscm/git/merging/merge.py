@@ -114,6 +114,9 @@ class Merger:
         self._send(self._of_trees(base, ours, theirs), ours, drivers=drivers, place=place)
         return self.result()
 
+    def begin_merge(self, base: str, ours: str, theirs: str, *, place: MergeFolder) -> None:
+        self._send(self._of_trees(base, ours, theirs), ours, drivers=True, place=place)
+
     def of_commits(self, ours: str, theirs: str, *, place: MergeFolder | None = None) -> Merge:
         """As `git merge` would. Git ends at a pair that it cannot merge, so the next gets a new process."""
         made = None if place or self._options else self._repo.shared(batched).get((ours, theirs))

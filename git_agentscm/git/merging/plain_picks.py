@@ -5,7 +5,7 @@ other is merged by `merge-tree`, in a small tree that has only such files.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from git_agentscm.git import diffs, trees
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.diffs import Difference
 from git_agentscm.git.merging import attributes
-from git_agentscm.git.merging.attributes import Attributes
+from git_agentscm.git.merging.attributes import Attributes, MergeFolder
 from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.trees import DIRECTORY, Entry
@@ -21,6 +21,8 @@ from git_agentscm.git.trees import DIRECTORY, Entry
 # A shorter run does not repay its processes. All that was merged beyond a conflict is wasted, so a run is
 # at most twice as long as the one before.
 SHORTEST, _LONGEST = 8, 256
+# So many files repay a second `merge-tree`.
+_MANY_FILES = 16
 
 Edits = dict[str, Entry | None]
 
@@ -52,7 +54,6 @@ class PlainPicks:
         self._differences: list[Difference] = []
         self._known = repo.shared(_picked)
         self._refused: int | None = None
-        self._merger = Merger(repo, options=("-c", "core.looseCompression=0"))
         if attributes.are_settings_usual(repo) and len(sources) >= SHORTEST:
             found = {**known, **diffs.of_commits(repo, [each for each in sources if each.oid not in known])}
             self._differences = [found[each.oid] for each in sources]
@@ -77,30 +78,41 @@ class PlainPicks:
         return list(map(PlainPick, trees.edit_in_turn(self._repo, onto, edits), map(frozenset, edits)))
 
     def _merged(self, plan: "_Plan") -> list[Edits]:
-        """The edits up to the first conflict. Each round merges the next change of every file."""
+        """The edits up to the first conflict."""
         repo, edits, paths = self._repo, plan.edits, list(plan.merges)
         if not paths:
             return edits
         names = {str(number): path for number, path in enumerate(paths)}
         special = repo.shared(Attributes).with_own_merge(plan.onto, [*paths, *names])
         driven = (plan.merges[path][0].place for name, path in names.items() if special & {name, path})
-        end = min(driven, default=len(edits))
+        plan.end = min(driven, default=len(edits))
+        place, hands = repo.shared(Attributes).place(plan.onto), 1 if len(paths) < _MANY_FILES else 2
+        shares = [dict(list(names.items())[first::hands]) for first in range(hands)]
+        for _ in zip_longest(*(self._rounds(plan, share, place) for share in shares)):
+            pass
+        return edits[: plan.end]
+
+    def _rounds(self, plan: "_Plan", names: dict[str, str], place: MergeFolder) -> Iterator[None]:
+        """Each merges the next change of each of these files. It yields while git is at work."""
+        repo, edits = self._repo, plan.edits
+        merger = Merger(repo, options=("-c", "core.looseCompression=0"))
         versions = {name: plan.first_versions[path] for name, path in names.items()}
         ours = trees.edit(repo, None, versions)
-        for changes in zip_longest(*plan.merges.values()):
-            due = {name: each for name, each in zip(names, changes, strict=True) if each and each.place < end}
+        for changes in zip_longest(*(plan.merges[path] for path in names.values())):
+            due = {name: c for name, c in zip(names, changes, strict=True) if c and c.place < plan.end}
             if not due:
                 break
             base = trees.edit(repo, None, {name: each.base for name, each in due.items()})
             theirs = trees.edit(repo, None, {name: each.theirs for name, each in due.items()})
-            merge = self._merger.merge(base, ours, theirs, place=repo.shared(Attributes).place(plan.onto))
+            merger.begin_merge(base, ours, theirs, place=place)
+            yield
+            merge = merger.result()
             ours, results = merge.tree, trees.entries(repo, merge.tree)
-            end = min([end, *(due[name].place for name in merge.conflicts)])
+            plan.end = min([plan.end, *(due[name].place for name in merge.conflicts)])
             for name, each in due.items():
                 if results[name] != versions[name]:
                     edits[each.place][names[name]] = versions[name] = results[name]
-        self._merger.close()
-        return edits[:end]
+        merger.close()
 
 
 class _Plan:
@@ -110,6 +122,8 @@ class _Plan:
         self._repo, self.onto = repo, onto
         self._folders: dict[str, dict[str, Entry] | None] = {}
         self.edits: list[Edits] = []
+        # The place of the first commit that turns out not to be plain and clean.
+        self.end = 0
         self.first_versions: dict[str, Entry] = {}
         self.merges: defaultdict[str, list[_FileMerge]] = defaultdict(list)
 

@@ -129,7 +129,9 @@ class Replay:
         if todo.is_merge:
             fate: Fate = "clean" if merge.clean else "conflict"
             return Step(todo, source, fate, self.standing.settle(merge), merge.tree if merge.clean else tree)
-        if merge.clean and source.parents and (parent := self._sources.get(source.parents[0])):
+        if paths:  # A plain pick changes no attributes.
+            self._repo.shared(Attributes).note_same(merge.tree, tree)
+        elif merge.clean and source.parents and (parent := self._sources.get(source.parents[0])):
             self._repo.shared(Attributes).note_pick(
                 parent.tree, source.tree, self.upstream.paths(source), tree, merge.tree
             )
