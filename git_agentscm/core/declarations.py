@@ -1,8 +1,7 @@
 """What a command's file may say beside its handler: its options, `COMMAND_LINE`, `TOOL` and `ROUTES`."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -36,25 +35,23 @@ def _shown_as(cli: Cli, default: Any, description: str, **limits: Any) -> Any:
     return declared
 
 
-@dataclass(frozen=True)
-class CommandLine:
+class CommandLine(NamedTuple):
     """`shortcuts` are flags that run another command, with these arguments too, instead.
 
     One that is written with a value, as "--since WHEN", passes that on.
     """
 
-    shortcuts: Mapping[str, tuple[str, dict[str, object]]] = field(default_factory=dict)
+    shortcuts: Mapping[str, tuple[str, dict[str, object]]] = {}
     watchable: bool = False
     html: bool = False
     interactive: bool = False
     # The command that answers a person instead, on a branch that has no series.
     without_series: str | None = None
     # Arguments that it always gets when a person is to read the result.
-    for_a_person: Mapping[str, object] = field(default_factory=dict)
+    for_a_person: Mapping[str, object] = {}
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(NamedTuple):
     """The command as an MCP tool. None approves, merges, trusts or takes by force.
 
     `takes` names the arguments that it offers, with `!` if only the command line can do without. `repo` is
@@ -78,8 +75,7 @@ class Tool:
         return [*self.takes.replace("!", "").split(), "worktree"]
 
 
-@dataclass(frozen=True)
-class Route:
+class Route(NamedTuple):
     """`query` names the fields, as `field` or `field:argument`; a `!` after one makes it required. A field
     without an argument of the command, such as the hub's `repo`, is accepted and means nothing.
 
@@ -88,7 +84,7 @@ class Route:
 
     path: str
     query: str = ""
-    fixed: Mapping[str, object] = field(default_factory=dict)
+    fixed: Mapping[str, object] = {}
     most: int | None = None
     body: Literal["json", "file"] = "json"
     checkout: Literal["own", "collisions", "timeline"] = "own"

@@ -5,8 +5,9 @@
 
 Without --clone the history is generated. With it, DIR is only read, and the series is those of its patches
 that plain cherry-pick applies to both bases. Every run starts from a fresh copy, so no tool finds objects
-that an earlier run wrote. Then each tool rebases again and again in one packed repository, and is taken
-back in between. Every result's tree is checked against git's.
+that an earlier run wrote; like a new clone, it has no commit-graph. Then each tool rebases again and again
+in one packed repository that has a commit-graph, and is taken back in between. Every result's tree is checked
+against git's. With --keep, the history is made only once, in that folder.
 """
 
 import argparse
@@ -72,7 +73,8 @@ def extract(folder, clone, tip, base, onto):
             break
         wanted = kept
     run(folder, "git", "reflog", "expire", "--expire=now", "--all")
-    run(folder, "git", "repack", "-dl")
+    run(folder, "git", "repack", "-ad")
+    (folder / ".git/objects/info/alternates").unlink()
     run(folder, "git", "prune")
 
 
@@ -117,8 +119,8 @@ def version(folder):
 
 
 @contextlib.contextmanager
-def fresh_copy(template, command):
-    copy = template.with_name("run")
+def fresh_copy(template, command, name="run"):
+    copy = template.with_name(name)
     run(template.parent, "cp", "-a", template.name, copy.name)
     time.sleep(1)  # Files as new as the index would all be read again.
     run(copy, *(["jj", "status"] if command[0] == "jj" else ["git", "status"]))
@@ -149,24 +151,33 @@ def make_history(source, args):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--keep", type=Path, metavar="DIR")
+    parser.add_argument("--only", metavar="PEER", help="time no other peer than this one, such as jj")
     args = parse_with_history(parser)
     with tempfile.TemporaryDirectory(prefix="agentscm-bench-") as name:
-        source = Path(name) / "source"
-        make_history(source, args)
-        compare(source, args.runs)
+        source = args.keep.absolute() if args.keep else Path(name) / "source"
+        if not source.exists():
+            make_history(source, args)
+        compare(source, Path(name), args.runs, args.only)
 
 
-def again(template, command, undo, runs):
-    times = []
-    with fresh_copy(template, command) as copy:
+def again(templates, commands, runs):
+    """The tools take turns, since the machine's speed drifts."""
+    times, copies = {tool: [] for tool in commands if tool in UNDO}, {}
+    with contextlib.ExitStack() as stack:
+        for number, tool in enumerate(times):
+            copies[tool] = stack.enter_context(fresh_copy(templates[tool], commands[tool], f"run{number}"))
         for number in range(runs + 1):
-            times.append(seconds(copy, *command)[0])
-            if not number:
-                run(copy, "git", "repack", "-adlk")
-            run(copy, *undo)
-            time.sleep(1)
-            run(copy, *(["jj", "status"] if command[0] == "jj" else ["git", "status"]))
-    return times[1:]
+            for tool, copy in copies.items():
+                times[tool].append(seconds(copy, *commands[tool])[0])
+                if not number:
+                    run(copy, "git", "repack", "-adk")
+                    run(copy, "git", "commit-graph", "write", "--reachable")
+                run(copy, *UNDO[tool])
+                time.sleep(1)
+                run(copy, *(["jj", "status"] if commands[tool][0] == "jj" else ["git", "status"]))
+                os.sync()
+    return {tool: some[1:] for tool, some in times.items()}
 
 
 def report(times, trees):
@@ -177,12 +188,14 @@ def report(times, trees):
         print(f"{tool:<25} {median:5.2f} s  ({spread})  {median / ours:4.2f} x ours{remark}")
 
 
-def compare(source, runs):
+def compare(source, folder, runs, only):
     patches = int(run(source, "git", "rev-list", "--count", "base..series"))
     commands, templates = {}, {}
     for number, (tool, (setup, command)) in enumerate(tools(source, patches).items()):
-        commands[tool], templates[tool] = command, source.with_name(f"template{number}")
-        run(source.parent, "cp", "-a", source.name, templates[tool].name)
+        if only and tool != OURS and not tool.startswith(only):
+            continue
+        commands[tool], templates[tool] = command, folder / f"template{number}"
+        run(folder, "cp", "-a", source, templates[tool])
         for step in setup:
             run(templates[tool], *step)
     times, trees = {tool: [] for tool in commands}, {}
@@ -191,6 +204,10 @@ def compare(source, runs):
             with fresh_copy(templates[tool], command) as copy:
                 times[tool].append(seconds(copy, *command)[0])
                 trees[tool] = run(copy, "git", "rev-parse", "series^{tree}")
+    if PEER not in trees:
+        with fresh_copy(templates[OURS], ["git"]) as copy:
+            run(copy, "git", "rebase", "onto")
+            trees[PEER] = run(copy, "git", "rev-parse", "series^{tree}")
     if trees[OURS] != trees[PEER]:
         raise SystemExit("our result differs from git's")
     with fresh_copy(templates[OURS], commands[OURS]) as copy:
@@ -201,14 +218,7 @@ def compare(source, runs):
     )
     report(times, trees)
     print("again and again:")
-    report(
-        {
-            tool: again(templates[tool], commands[tool], undo, runs)
-            for tool, undo in UNDO.items()
-            if tool in commands
-        },
-        trees,
-    )
+    report(again(templates, commands, runs), trees)
     print(f"peak memory of ours, with all its git processes: {memory:.0f} MB")
 
 

@@ -6,7 +6,6 @@ import inspect
 import re
 import typing
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import cache
 from typing import Any, Literal
 
@@ -37,7 +36,7 @@ class Command:
         self.show_plan: Callable[[Any, Any], Any] | None = text.get("show_plan")
         self.command_line: CommandLine = getattr(module, "COMMAND_LINE", CommandLine())
         tool: Tool | None = getattr(module, "TOOL", None)
-        self.tool = tool and replace(tool, name=tool.name or name.replace(".", "_"))
+        self.tool = tool and tool._replace(name=tool.name or name.replace(".", "_"))
         self.routes: list[Route] = getattr(module, "ROUTES", [])
 
     @property

@@ -1,7 +1,7 @@
 """The patch that this clone is working on. A draft is one that has no commit until its first refresh."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from git_agentscm.git import refs
 from git_agentscm.git.error_details import PatchDetails
@@ -40,8 +40,7 @@ class ActivePatch(Model):
     commit: Oid | None
 
 
-@dataclass(frozen=True)
-class SelectedPatch:
+class SelectedPatch(NamedTuple):
     """A patch of the series, or the draft."""
 
     id: str

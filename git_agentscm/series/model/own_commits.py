@@ -7,7 +7,7 @@ parent belongs to the series.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from git_agentscm.git import commits, history
 from git_agentscm.git.commits import Commit
@@ -18,8 +18,7 @@ from git_agentscm.git.repository import Repository
 SUPERSEDES = "Agentscm-Supersedes"
 
 
-@dataclass(frozen=True)
-class OwnCommits:
+class OwnCommits(NamedTuple):
     base: str
     # Every upstream commit that the branch's own commits rest on. `base` is the newest.
     footings: list[str]

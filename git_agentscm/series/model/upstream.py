@@ -3,7 +3,7 @@
 import fnmatch
 import os
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from git_agentscm.core.command import Context
 from git_agentscm.core.forks.binding import LOCAL
@@ -20,8 +20,7 @@ ARCHIVES = f"{TAGS}(releases)"
 _UNPACKER = b"git agentscm <agentscm@invalid> 1 +0000"
 
 
-@dataclass(frozen=True)
-class NewBase:
+class NewBase(NamedTuple):
     name: str
     commit: str
     # A tag's name stays true, so it may be recorded. A branch's does not.
@@ -29,8 +28,7 @@ class NewBase:
     is_archive: bool = False
 
 
-@dataclass(frozen=True)
-class UpstreamLink:
+class UpstreamLink(NamedTuple):
     """Upstream's ref, on the remote that this clone calls `remote`."""
 
     remote: str

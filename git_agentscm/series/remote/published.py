@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from git_agentscm.core.command import Context
 from git_agentscm.core.forks.binding import SERIES, Binding, chosen_name, downstream, series_id
@@ -20,8 +20,7 @@ from git_agentscm.store.remote import Remote
 PROPOSED = "%proposed"
 
 
-@dataclass(frozen=True)
-class Published:
+class Published(NamedTuple):
     state: str
     record: Series
 
