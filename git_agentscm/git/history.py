@@ -1,7 +1,7 @@
 """Questions about the commit graph. One that a few commits settle is answered without a new process."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, zip_longest
@@ -15,6 +15,8 @@ from git_agentscm.git.repository import Repository
 
 # After how many commits to look whether they settle the question. More take longer than asking git.
 _ROUNDS = (3, 6, 12, 24, 48)
+# Up to so many files are blamed in less time than it takes to list what each commit changes.
+_FEW_BLAMES = 4
 _ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _PARTIAL = re.compile(r"extensions\.partialclone|remote\..+\.(promisor|partialclonefilter)")
 _IF_MISSING = {"--ignore-missing", "--missing=allow-any"}
@@ -277,3 +279,25 @@ def blame(repo: Repository, tip: str, stops: list[str], path: str) -> list[str]:
     return [
         commit for commit, _, size in sorted(spans, key=lambda span: int(span[1])) for _ in range(int(size))
     ]
+
+
+def blame_many(repo: Repository, tip: str, stops: list[str], paths: Sequence[str]) -> list[list[str]]:
+    """On one line of commits, git is asked only about the stretch in which each file changes."""
+    own = parents(repo, [tip], stops) if len(paths) > _FEW_BLAMES else {}
+    if not own or any(len(above) != 1 for above in own.values()):
+        return repo.map(lambda path: blame(repo, tip, stops, path), paths)
+    below = own[next(reversed(own))][0]
+    touching, added = defaultdict[str, list[str]](list), set[str]()
+    for commit, difference in zip(own, diffs.differences(repo, list(own)), strict=True):
+        for path, (old, _) in difference.files.items():
+            touching[path].append(commit)
+            added.update([] if old else [path])
+
+    def of(path: str) -> list[str]:
+        stretch = touching.get(path, [tip])
+        found = blame(repo, stretch[0], before := own[stretch[-1]], path)
+        if path in added and before[0] in found:  # It had another name there.
+            return blame(repo, tip, stops, path)
+        return [below if commit in before else commit for commit in found]
+
+    return repo.map(of, paths)

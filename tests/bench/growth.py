@@ -9,6 +9,7 @@ import argparse
 import shutil
 import statistics
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import landing
@@ -25,8 +26,8 @@ def branches(repo, size):
     return ("land", *names), tree
 
 
-def patches(repo, size):
-    """Each adds a file. The first, the middle and the last file have a staged hunk."""
+def patches(repo, size, step=None):
+    """Each adds a file. Every `step`th file has a staged hunk, or the first, the middle and the last."""
     new_repository(repo)
     stream = [landing.commit("refs/heads/upstream", None, {}, 0)]
     for number in range(size):
@@ -36,7 +37,8 @@ def patches(repo, size):
         run(repo, "git", "fast-import", "--quiet", stdin="".join(part))
     run(repo, "git", "reset", "--hard")
     run(repo, "git", "agentscm", "init", "--upstream", "upstream")
-    for file in (repo / f"file{number}" for number in (0, size // 2, size - 1)):
+    edited = range(0, size, step) if step else (0, size // 2, size - 1)
+    for file in (repo / f"file{number}" for number in edited):
         file.write_text(file.read_text().replace("line 5 ", "better "))
     run(repo, "git", "add", "--update")
     return ("patch", "absorb"), run(repo, "git", "write-tree")
@@ -56,12 +58,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
-    cases = (("land, branches", branches, (100, 400)), ("patch absorb, patches", patches, (200, 1000)))
+    cases = (
+        ("land, branches", branches, (100, 400)),
+        ("absorb of three hunks, patches", patches, (200, 1000)),
+        ("absorb into every tenth, patches", partial(patches, step=10), (200, 1000)),
+    )
     with tempfile.TemporaryDirectory(prefix="agentscm-bench-") as name:
-        for label, prepare, sizes in cases:
+        for number, (label, prepare, sizes) in enumerate(cases):
             used = []
             for size in sizes:
-                words, tree = prepare(repo := Path(name) / f"{prepare.__name__}{size}", size)
+                words, tree = prepare(repo := Path(name) / f"{number}-{size}", size)
                 used.append(statistics.median(measure(repo, words, tree) for _ in range(args.runs)))
                 print(f"{label}: {size}, {used[-1]:.2f} s of CPU, {used[-1] / used[0]:.1f} x")
 

@@ -92,3 +92,25 @@ def test_a_commit_that_came_without_its_parent_is_fetched_again(tmp_path):
     with Repository(here.path) as repo:
         remotes.download(repo, "origin", {"refs/heads/001": tip})
     assert here.git("show", f"{tip}~:a") == "1"
+
+
+@pytest.mark.parametrize("seed", SEEDS[:2])
+def test_blaming_many_files_agrees_with_git_through_renames(tmp_path, seed):
+    rng, script = random.Random(seed), ""
+    files = {f"f{n}": [f"line {row} of {n}\n" for row in range(9)] for n in range(12)}
+    for number in range(40):
+        rows = files[path := rng.choice(sorted(files))]
+        rows[rng.randrange(9)] = f"edit {number}\n"
+        if number % 4 == 3:
+            files[f"new{number}"] = files.pop(path) if rng.random() < 0.7 else list(rows)
+        script += "commit refs/heads/main\ncommitter A <a@example.com> 1000000000 +0000\ndata 0\ndeleteall\n"
+        for name, text in zip(files, map("".join, files.values()), strict=True):
+            script += f"M 100644 inline {name}\ndata {len(text)}\n{text}\n"
+    (made := Repo(tmp_path)).git("init", "-q")
+    made.git("fast-import", "--quiet", stdin=script.encode())
+    tip, base = made.git("rev-parse", "main", "main~30").split()
+    with Repository(made.path) as repo:
+        found = history.blame_many(repo, tip, [base], list(files))
+    for path, commits in zip(files, found, strict=True):
+        said = made.git("blame", "-sl", "--root", f"{base}..{tip}", "--", path).splitlines()
+        assert commits == [base if row.startswith("^") else row.split()[0] for row in said]

@@ -107,8 +107,7 @@ def _owners(repo: Repository, now: Current, staged: str) -> Iterator[_Owned]:
     hunks, renamed = file_hunks.between(repo, series.tip, staged), diffs.renames(repo, series.tip, staged)
     places = {patch.commit: number for number, patch in enumerate(series.patches)}
     paths = list({hunk.path for hunk in hunks if hunk.edit})
-    blamed = repo.map(lambda path: history.blame(repo, series.tip, series.bases, path), paths)
-    blames = dict(zip(paths, blamed, strict=True))
+    blames = dict(zip(paths, history.blame_many(repo, series.tip, series.bases, paths), strict=True))
     for hunk in hunks:
         if documents.is_generated(series.documents, hunk.path):
             yield _Owned(hunk, None, "the file is generated")
