@@ -125,7 +125,7 @@ class Writer:
         self._repo = repo
         self.committer = committer
         self.sign = sign
-        self._waiting: list[bytes] = []
+        self._waiting: dict[str, bytes] = {}
 
     def create(self, tree: str, parents: Sequence[str], message: str, author: bytes | None = None) -> str:
         raw = self._raw(tree, parents, author or self.committer, (), message.encode(errors="replace"))
@@ -136,11 +136,12 @@ class Writer:
 
     def copy_later(self, original: Commit, tree: str, parents: Sequence[str]) -> str:
         """The commit is not there until `flush`."""
-        self._waiting.append(raw := self._raw_copy(original, tree, parents))
-        return self._repo.objects.name_of("commit", raw)
+        raw = self._raw_copy(original, tree, parents)
+        self._waiting[oid := self._repo.objects.name_of("commit", raw)] = raw
+        return oid
 
     def flush(self) -> None:
-        waiting, self._waiting = self._waiting, []
+        waiting, self._waiting = self._waiting, {}
         self._repo.objects.write_many("commit", waiting)
 
     def _raw_copy(

@@ -1,6 +1,6 @@
 """Reading and writing objects. One `cat-file` stays open, and serves every kind of repository alike.
 
-Unless a setting has a say in it, we write a loose object ourselves, as gitformat-loose(5) describes it.
+Unless a setting has a say in it, we write objects ourselves; a loose one as gitformat-loose(5) describes it.
 Not for use from several threads, except `read_many`.
 """
 
@@ -8,7 +8,7 @@ import io
 import os
 import threading
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +18,6 @@ from git_agentscm.git.process import Coprocess, Git, lines
 
 # Up to this many objects are read, or written, one by one in less time than a process takes to start.
 _FEW = 40
-_IN_A_PACK = {"commit": 1, "tree": 2}
 
 
 class ObjectInfo(NamedTuple):
@@ -86,23 +85,20 @@ class Objects:
 
         return hashlib.new(self._hash, _framed(kind, content)).hexdigest()
 
-    def write_many(self, kind: str, contents: Sequence[bytes]) -> None:
-        """Trees or commits. One pack is quicker than many files, and ids do not compress."""
+    def write_many(self, kind: str, contents: Mapping[str, bytes]) -> None:
+        """Trees or commits, by id. One pack is quicker than many files."""
         if len(contents) <= _FEW:
-            for content in contents:
+            for content in contents.values():
                 self.write(kind, content)
             return
-        import hashlib
+        from git_agentscm.git.disk import packs
 
-        pack = bytearray(b"PACK" + (2).to_bytes(4) + len(contents).to_bytes(4))
-        for content in contents:
-            # The kind and 4 bits of the size, then 7 bits at a time. A high bit says that more follow.
-            byte, size = _IN_A_PACK[kind] << 4 | len(content) & 15, len(content) >> 4
-            while size:
-                pack.append(byte | 128)
-                byte, size = size & 127, size >> 7
-            pack += bytes([byte]) + zlib.compress(content, 0)
-        self._git.run("index-pack", "--stdin", stdin=bytes(pack + hashlib.new(self._hash, pack).digest()))
+        pack, index = packs.build(self._hash, kind, contents)
+        if folder := self._plain_folder():
+            with suppress(OSError):
+                packs.store(folder / "pack", self._hash, pack, index)
+                return
+        self._git.run("index-pack", "--stdin", stdin=pack)
 
     def close(self) -> None:
         if self._running:

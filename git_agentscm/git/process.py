@@ -151,6 +151,13 @@ class Coprocess:
         del self._buffer[:size]
         return data
 
+    def whole(self) -> bytes:
+        """All the output of one that takes no request."""
+        output, complaints = self._process.communicate()
+        if self._process.returncode:
+            raise self._git.failure(self._args, self._process.returncode, complaints)
+        return output
+
     def hang_up(self) -> None:
         """So that it begins to end."""
         with contextlib.suppress(BrokenPipeError):

@@ -134,7 +134,7 @@ def edit_in_turn(repo: Repository, tree: str, steps: Sequence[Mapping[str, Entry
     for number, changes in enumerate(steps, 1):
         found.append(tree := (top.edit(changes, waiting) or empty(repo)) if changes else tree)
         if number == len(steps) or sum(map(len, waiting.values())) > _PACK_BYTES:
-            repo.objects.write_many("tree", list(waiting.values()))
+            repo.objects.write_many("tree", waiting)
             waiting.clear()
     return found
 

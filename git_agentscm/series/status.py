@@ -89,11 +89,10 @@ class SeriesStatus(Model):
 
 def of(ctx: Context) -> tuple[SeriesStatus, Current]:
     repo = ctx.repo
-    changes = repo.background.submit(worktree.changes, repo, untracked=True)
+    changes = worktree.begin_changes(repo, untracked=True)
     now = current.load(ctx)
     series, link = now.series, now.link
     branch, seen = link.ref.removeprefix(refs.HEADS), link.latest_known(repo)
-    fetched_at = repo.background.submit(sightings.fetched_at, repo, link.remote, branch, seen)
     journal = operation.unfinished(repo, series.id) if ctx.branch else unfinished.find(repo)
     if ctx.branch and journal and journal.operation.subject != series.id:
         journal = None
@@ -118,10 +117,10 @@ def of(ctx: Context) -> tuple[SeriesStatus, Current]:
             url=series.upstream.url,
             commit=seen,
             new_commits=history.distance(repo, seen, series.base) if seen else None,
-            fetched_at=fetched_at.result(),
+            fetched_at=sightings.fetched_at(repo, link.remote, branch, seen),
         ),
         downstream=_downstream(ctx, now),
-        worktree=WorktreeStatus(**changes.result()._asdict()),
+        worktree=WorktreeStatus(**changes()._asdict()),
         operation=summarize(ctx, journal) if journal else None,
         active=selected.view if selected else None,
         disabled=len(series.disabled) - len(series.waiting),

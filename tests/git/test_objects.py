@@ -26,6 +26,24 @@ def test_objects_are_stored_as_hash_object_stores_them(team, option):
     assert modes[0] == modes[1]
 
 
+@pytest.mark.parametrize("option", ["--object-format=sha1", "--object-format=sha256", "--shared=0660"])
+def test_a_pack_gets_the_name_and_index_that_index_pack_gives_it(team, option):
+    dice, ours, gits = random.Random(31), team.path.parent / "ours", team.path.parent / "gits"
+    for place in (ours, gits):
+        team.git("init", "--bare", option, str(place))
+    with Repository(ours) as repo:
+        entry = b"100644 %06d\0" + bytes.fromhex(repo.objects.write("blob", b"")).replace(b"%", b"%%")
+        made = (b"".join(entry % n for n in range(size)) for size in dice.sample(range(3000), 60))
+        contents = {repo.objects.name_of("tree", content): content for content in made}
+        repo.objects.write_many("tree", contents)
+        assert repo.objects.read_many(list(contents)) == list(contents.values())
+    (pack,) = ours.glob("objects/pack/*.pack")
+    team.git("-C", str(gits), "index-pack", "--stdin", stdin=pack.read_bytes())
+    for name in (pack.name, pack.with_suffix(".idx").name):
+        one, other = (place / "objects/pack" / name for place in (ours, gits))
+        assert (one.read_bytes(), one.stat().st_mode) == (other.read_bytes(), other.stat().st_mode)
+
+
 def test_the_committer_is_the_one_that_git_names(team):
     dice = random.Random(31)
     texts = [

@@ -68,6 +68,7 @@ def history(chance):
 @pytest.mark.parametrize("seed", range(int(os.environ.get("AGENTSCM_TEST_SEEDS", "4"))))
 def test_with_renames_modes_and_attributes(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(plain_picks, "SHORTEST", 1)
+    monkeypatch.setattr(plain_picks, "_MANY_FILES", 2)
     chance, taken, refused = random.Random(seed), 0, 0
     for number in range(4):
         Repo(tmp_path).git("init", f"--object-format={'sha1' if number else 'sha256'}", str(number))

@@ -6,14 +6,14 @@ Work that is to be discarded is first saved by `snapshot` and staged by `absorb`
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
 from git_agentscm.git import commits, diffs, refs, trees
 from git_agentscm.git.checkout import index
 from git_agentscm.git.errors import Error, count
-from git_agentscm.git.process import Git, lines
+from git_agentscm.git.process import Coprocess, Git, lines
 from git_agentscm.git.repository import Repository
 
 _GITS_OWN_OPERATIONS = {
@@ -22,6 +22,14 @@ _GITS_OWN_OPERATIONS = {
     "rebase-apply": "rebase",
     "MERGE_HEAD": "merge",
 }
+_STATUS = (
+    "--no-optional-locks",
+    "status",
+    "--porcelain=v2",
+    "-z",
+    "--no-renames",
+    "--ignore-submodules=dirty",
+)
 _RESERVATIONS = {
     "BISECT_START": "bisect",
     "rebase-merge/head-name": "rebase",
@@ -46,17 +54,22 @@ def changes(repo: Repository, *, untracked: bool = False) -> WorktreeChanges:
     return WorktreeChanges([], [], [], []) if repo.bare else status(repo, "normal" if untracked else "no")
 
 
+def begin_changes(repo: Repository, *, untracked: bool = False) -> Callable[[], WorktreeChanges]:
+    """Git looks while the caller goes on."""
+    if repo.bare:
+        return lambda: changes(repo)
+    process = Coprocess(repo, *_STATUS, "-unormal" if untracked else "-uno")
+    repo.cleanup.callback(process.close)
+    return lambda: _changes_in(process.whole())
+
+
 def status(git: Git, untracked: Literal["no", "normal", "all"]) -> WorktreeChanges:
+    return _changes_in(git.run(*_STATUS, f"-u{untracked}"))
+
+
+def _changes_in(output: bytes) -> WorktreeChanges:
     found = WorktreeChanges([], [], [], [])
-    args = (
-        "--no-optional-locks",
-        "status",
-        "--porcelain=v2",
-        "-z",
-        "--no-renames",
-        "--ignore-submodules=dirty",
-    )
-    for row in git.fields(*args, f"-u{untracked}"):
+    for row in os.fsdecode(output).split("\0"):
         if row.startswith("? "):
             found.untracked.append(row[2:])
         elif row.startswith("u "):

@@ -31,9 +31,10 @@ def build(algorithm: str, kind: str, contents: Mapping[str, bytes]) -> tuple[byt
     return bytes(pack), index + hashlib.new(algorithm, index).digest()
 
 
-def store(folder: Path, name: str, pack: bytes, index: bytes) -> None:
+def store(folder: Path, algorithm: str, pack: bytes, index: bytes) -> None:
     """As git does it: both are on the disk for good before the index makes the pack known."""
     folder.mkdir(exist_ok=True)
+    name = pack[-hashlib.new(algorithm).digest_size :].hex()
     for ending, content in (("pack", pack), ("idx", index)):
         draft = folder / f"tmp_{ending}_{os.urandom(6).hex()}"
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o444), "wb") as stream:
