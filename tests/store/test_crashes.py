@@ -28,6 +28,10 @@ BY_HAND = {
 STEPS = {
     "resolve --accept": ["git show :3:a | sed '4s/$/,/' >a"],
     "propose rival": ["draft create rival"],
+    # Once the remote has it, the review reads as merged, though this clone has yet to record that.
+    "land rival --push --exit-code": [
+        "git push origin $(git commit-tree -p main -p rival -m Landed rival^{tree}):refs/heads/main"
+    ],
     "accept rival --as bob": ["review approve rival --as bob"],
 }
 
