@@ -93,12 +93,13 @@ class Objects:
             return
         from git_agentscm.git.disk import packs
 
-        pack, index = packs.build(self._hash, kind, contents)
         if folder := self._plain_folder():
             with suppress(OSError):
-                packs.store(folder / "pack", self._hash, pack, index)
+                packs.Pack(self._hash, kind, contents).store(folder / "pack")
                 return
-        self._git.run("index-pack", "--stdin", stdin=pack)
+        self._git.run(
+            "index-pack", "--stdin", stdin=b"".join(packs.Pack(self._hash, kind, contents).pieces())
+        )
 
     def close(self) -> None:
         if self._running:

@@ -149,6 +149,7 @@ class _Folder:
             for row, mode, name, _ in (_rows(repo, tree) if tree else ())
         }
         self._folders: dict[str, _Folder] = {}
+        self._is_sorted = False
 
     def _tree_at(self, name: str) -> str | None:
         row = self._rows.get(os.fsencode(f"{name}/"))
@@ -159,6 +160,7 @@ class _Folder:
         is_folder = entry.mode == DIRECTORY if entry else is_folder
         key, other = map(os.fsencode, (f"{name}/", name) if is_folder else (name, f"{name}/"))
         if entry:
+            self._is_sorted &= key in self._rows
             self._rows[key] = os.fsencode(f"{entry.mode} {name}\0") + bytes.fromhex(entry.oid)
         self._rows.pop(other if entry else key, None)
 
@@ -173,7 +175,9 @@ class _Folder:
                 self._folders[name] = _Folder(self._repo, self._tree_at(name))
             new = self._folders[name].edit(inner, made)
             self._put(name, Entry(DIRECTORY, new) if new else None, is_folder=True)
-        if not (content := b"".join([self._rows[key] for key in sorted(self._rows)])):
+        if not self._is_sorted:
+            self._rows, self._is_sorted = {key: self._rows[key] for key in sorted(self._rows)}, True
+        if not (content := b"".join(self._rows.values())):
             return None
         made[oid := self._repo.objects.name_of("tree", content)] = content
         return oid

@@ -1,6 +1,6 @@
 """A declared command as a click command: each field of its arguments becomes an option."""
 
-from functools import partial
+from functools import cached_property, partial
 from typing import Annotated, Any, get_args, get_origin
 
 import click
@@ -34,6 +34,21 @@ class Positional(click.Argument):
             shell_complete=partial(completion_values.find, metavar),
         )
         self.term, self.description = str(metavar), field.description or ""
+
+
+class Shortcut(click.Option):
+    def __init__(self, usage: str, target: str, arguments: dict[str, object]) -> None:
+        flag, _, value = usage.partition(" ")
+        super().__init__([flag], is_flag=not value, metavar=value)
+        self._target, self._arguments = target, arguments
+        del self.help
+
+    @cached_property
+    def help(self) -> str:  # type: ignore[override]
+        """Only when it is shown, since it loads the other command."""
+        fields = registry.load(self._target).arguments.model_fields
+        flags = (_parameter(key, fields[key]).opts[0] for key in self._arguments)
+        return f"The same as `{' '.join([*self._target.split('.'), *flags])}`."
 
 
 class Declared(click.Command):
@@ -88,11 +103,7 @@ def command(name: str) -> click.Command:
     if entry.html:
         where = "Write the status page to FILE, or to standard output."
         fields.append(click.Option(["--html"], metavar="[FILE]", is_flag=False, flag_value="-", help=where))
-    shortcuts = [
-        click.Option([flag], is_flag=not value, metavar=value, help=f"The same as `{_spelled(*target)}`.")
-        for usage, target in entry.shortcuts.items()
-        for flag, _, value in [usage.partition(" ")]
-    ]
+    shortcuts = [Shortcut(usage, *target) for usage, target in entry.shortcuts.items()]
     return Declared(
         name.rpartition(".")[2],
         callback=partial(_run, declared),
@@ -160,11 +171,6 @@ def _assembled(model: type[Arguments], values: dict[str, object]) -> dict[str, o
         if shown.build and value not in (None, {}):
             arguments[name] = shown.build(value)
     return arguments
-
-
-def _spelled(name: str, arguments: dict[str, object]) -> str:
-    fields = registry.load(name).arguments.model_fields
-    return " ".join([*name.split("."), *(_parameter(key, fields[key]).opts[0] for key in arguments)])
 
 
 def _parameter(name: str, field: FieldInfo) -> click.Parameter:
