@@ -14,8 +14,8 @@ from git_agentscm.git.repository import Repository
 DIRECTORY, FILE, SUBMODULE = "40000", "100644", "160000"
 _PACK_BYTES = 4 << 20
 _MODES = {DIRECTORY, FILE, SUBMODULE, "100755", "120000"}
-# So many bytes of trees are compared in the time that a process takes. Each tree counts for some more.
-_FEW_BYTES, _BYTES_A_READ = 48_000, 1000
+# So many bytes of trees are compared in a third of the time of a process. Each tree counts for some more.
+_FEW_BYTES, _BYTES_A_READ = 16_000, 400
 # Beside a folder of this size there is seldom little to read, and what is read before giving up is wasted.
 _WIDE = 12_000
 
