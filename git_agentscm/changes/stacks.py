@@ -9,8 +9,9 @@ from git_agentscm.changes.change import Change, Changes
 from git_agentscm.changes.review.authority import Authority
 from git_agentscm.changes.review.state import Draft
 from git_agentscm.core.landings import Landings, has_landed
-from git_agentscm.git import commits, diffs, history, refs, remotes
+from git_agentscm.git import commits, history, refs, remotes
 from git_agentscm.git.errors import Error
+from git_agentscm.git.merging.merge import Merger
 from git_agentscm.git.repository import Repository
 
 
@@ -82,7 +83,8 @@ def footing(
     proposed = {head: draft for draft in drafts for head in _own_heads(draft, own)}
     declared, line = _declared(changes, own, target), history.walk(repo, [tip], [fork], "--first-parent")
     bases = {each.base for each in (own.draft.events.values() if own.draft else ())}
-    heads = [*declared, *(head for head, draft in proposed.items() if draft.live or head in bases)]
+    was_stacked = not bases.isdisjoint(line)
+    heads = [*declared, *(key for key, each in proposed.items() if each.live or key in bases or was_stacked)]
     copies = _copies(repo, branch, line, fork, heads, {*declared, *bases})
     # Its own draft can have been made on a copy.
     copies = {key: head for key, head in copies.items() if key not in {*proposed, *(declared.keys() - bases)}}
@@ -96,11 +98,12 @@ def footing(
             return None
         now = proposed[was].latest.head if was in proposed else _successor(changes, lower, was)
         # Moving off copies that were edited would lose the edits.
-        is_edited = was != commit and not _patches(repo, commit, fork) <= _patches(repo, was, fork)
+        is_edited = was != commit and not _is_unedited(repo, commit, was, fork)
         landings = filter(repo.objects.info, [] if lower.open else lower.landings)
         if any(history.reaches(repo, [target], each) for each in landings) or has_landed(repo, target, now):
             return None if is_edited else Footing(lower, commit, target, has_landed=True)
-        if is_edited or history.reaches(repo, [now], tip):  # Or the lower change has taken this one in.
+        # Or a move would only undo the plain rebase, or the lower change has taken this one in.
+        if is_edited or now == was or history.reaches(repo, [now], tip):
             return Footing(lower, commit, commit)
         is_merged_in = history.reaches(repo, [tip], now) and not history.reaches(repo, [commit], now)
         return Footing(lower, now if is_merged_in else commit, now)
@@ -125,13 +128,13 @@ def _copies(
             place, values = own.index(mark), refs.reflog(repo, ref) if refs.get(repo, ref) else []
             stood_on_it = head in recorded or history.reaches(repo, values, head)
             if stood_on_it and set(own[place:]) <= set(marks(history.walk(repo, [head], [fork]))):
-                is_same = _patches(repo, line[place], fork) <= _patches(repo, head, fork)
+                is_same = _is_unedited(repo, line[place], head, fork)
                 found[line[place]] = head if is_same else found.get(line[place], head)
     return found
 
 
-def _patches(repo: Repository, tip: str, fork: str) -> set[str]:
-    return set(diffs.patch_ids(repo, history.walk(repo, [tip], [fork]), context=0).values())
+def _is_unedited(repo: Repository, copy: str, head: str, fork: str) -> bool:
+    return Merger(repo).of_commits(fork, head).tree == commits.tree_of(repo, copy)
 
 
 def _successor(changes: Changes, lower: Change, commit: str) -> str:

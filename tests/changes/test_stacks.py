@@ -191,11 +191,13 @@ def test_a_plain_rebase_does_not_make_the_commits_below_its_own(team, known_by):
     upper.git("rebase", "main")
     if known_by != "its reflog":
         assert team.land("upper") == ([], {"upper": "review_differs"})
-    assert upper.ok("propose")["stacked_on"] == "lower"
+    rebased = upper.rev("HEAD")
+    assert upper.ok("propose")["stacked_on"] == "lower" and upper.rev("HEAD") == rebased
     assert changed(team, "upper", *BOB) == ["+upper"]
     assert team.land("upper") == ([], {"upper": "review_differs"})
     team.land("lower")
     upper.ok("propose")
+    assert team.subjects("main..upper") == ["Upper"]
     assert team.land("upper") == (["upper"], {})
 
 
@@ -208,3 +210,24 @@ def test_an_edit_to_a_rebased_commit_of_the_change_below_is_kept(team):
     upper.git("-c", "core.editor=true", "rebase", "--continue")
     assert upper.ok("propose")["stacked_on"] == "lower" and "both" in upper.read("a")
     assert team.land("upper") == ([], {"upper": "review_differs"})
+
+
+def test_a_rebased_stack_is_shared_until_a_line_below_is_moved_and_that_is_kept(team):
+    server = team.clone("server.git", "--bare")
+    team.git("remote", "add", "origin", str(server.path))
+    team.git("switch", "-c", "lower")
+    team.commit("Lower", {"a": (old := team.read("a")) + "new\n"})
+    team.ok("propose")
+    team.git("switch", "main")
+    team.edit("c", {5: "moved on"}, "Main")
+    team.git("push", "origin", "main")
+    team.git("switch", "-c", "upper", "lower")
+    team.edit("b", {5: "upper"}, "Upper")
+    team.git("rebase", "main")
+    assert team.ok("propose")["shared_with"] == "origin" and server.holds("upper\n")
+    team.write("a", "new\n" + old)
+    team.git("commit", "-a", "--fixup", "HEAD^")
+    team.git("-c", "sequence.editor=true", "rebase", "-i", "--autosquash", "main")
+    team.land("lower")
+    team.ok("propose")
+    assert team.read("a") == "new\n" + old

@@ -172,7 +172,7 @@ class _Choice:
             )
             self._mention(draft, f"it builds on commits that are unproposed, amended or dropped. {advice}")
             return []
-        going = [*heads, *(each.head for each in approved if self._has_only(each, draft.revision))]
+        going = [*heads, *(each.head for each in approved if self._has_only(each.head, draft.revision))]
         try:
             self._repo.guard(going, self._remote.tips, [])
         except Error as error:  # The push would be refused, with every other draft in it.
@@ -229,7 +229,9 @@ class _Choice:
         if history.reaches(self._repo, list(tips.values()), base):
             return True
         below = (e for e in self._log.drafts.values() if e.latest.head == base and e.latest.base != base)
-        if any(map(self.commits, below)):
+        # A plain rebase has copied the commits below, which the remote has.
+        sent = (e.revision for e in self._log.drafts.values() if e.live and self._remote.has(e.latest.head))
+        if any(map(self.commits, below)) or any(self._has_only(base, each) for each in sent):
             return True
         if not authority.head:
             return False
@@ -243,9 +245,9 @@ class _Choice:
         found = (each for approval in counted for each in approval.event.revisions if each.draft == draft.id)
         return [each for each in found if self._repo.objects.info(each.head)]
 
-    def _has_only(self, earlier: Revision, now: Revision) -> bool:
-        """Whether each commit that an earlier revision would take along has its like in the present one."""
-        if not (old := self._remote.lacks([earlier.head], [now.head])):
+    def _has_only(self, earlier: str, now: Revision) -> bool:
+        """Whether each commit that `earlier` would take along has its like in the present revision."""
+        if not (old := self._remote.lacks([earlier], [now.head])):
             return True
         new = history.walk(self._repo, [now.head], filter(None, [now.base]))
         ids = diffs.patch_ids(self._repo, [*old, *new], context=0)
