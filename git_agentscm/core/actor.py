@@ -61,16 +61,17 @@ def id_of(repo: Repository, git_dir: Path) -> str:
 
     It is made from three facts, and kept for as long as they change one at a time: a Mac renames itself on
     another network, a clone is moved, and a disk may number its files anew when it is mounted. A copy
-    differs in two of them.
+    differs in two of them or, if it is a snapshot, has left the original in its place.
     """
     facts = [os.uname().nodename, str(git_dir), str(git_dir.stat().st_ino)]
     found, known = sessions.digest("\0".join(facts)), list[str]()
     file = git_dir / "agentscm" / f"id-{_machine()}"
     with suppress(OSError, ValueError):
         kept, *known = os.fsdecode(file.read_bytes()).split("\0")
-        if sum(then == now for then, now in zip(known, facts, strict=True)) >= 2:
+        is_alike = sum(then == now for then, now in zip(known, facts, strict=True)) >= 2
+        if is_alike and (known[1] == facts[1] or not os.path.lexists(known[1])):
             found = kept
-    # Reads and plans write nothing, and have sent their objects elsewhere.
+    # What has sent its objects elsewhere, as a plan has, writes nothing.
     if known != facts and "GIT_OBJECT_DIRECTORY" not in repo.env:
         with suppress(OSError):
             cache.replace(file, os.fsencode("\0".join([found, *facts])))

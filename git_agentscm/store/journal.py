@@ -5,9 +5,11 @@ Every version of a journal has the previous one as a parent, and the last goes i
 so whatever an operation ever kept stays reachable.
 """
 
+import fcntl
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
@@ -132,6 +134,10 @@ class Journal(Generic[OperationT]):
     # Whether an earlier command began it, and so may have left files half written.
     resumed: bool = False
 
+    def __post_init__(self) -> None:
+        with suppress(OSError):  # Not every disk has locks.
+            fcntl.flock(self.repo.shared(_sign_of_life), fcntl.LOCK_SH)
+
     @property
     def ref(self) -> str:
         return JOURNALS + self.operation.subject
@@ -168,6 +174,22 @@ class Journal(Generic[OperationT]):
                 swaps.append(update.swap if is_tag else (update.ref, update.old, update.old))
         refs.swap(self.repo, swaps, new.kind)
         self.operation, self.commit = new, commit
+
+
+def _sign_of_life(repo: Repository) -> int:
+    """Whoever has a journal in hand holds a lock on this, which ends with the command or its process."""
+    folder = os.open(repo.common_dir / "refs", os.O_RDONLY)
+    repo.cleanup.callback(os.close, folder)
+    return folder
+
+
+def is_any_in_hand(repo: Repository) -> bool:
+    """Whether another command that is still running has a journal."""
+    with suppress(OSError):
+        fcntl.flock(folder := repo.shared(_sign_of_life), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(folder, fcntl.LOCK_UN)
+        return False
+    return True
 
 
 def unfinished(repo: Repository, model: type[OperationT]) -> list[Journal[OperationT]]:

@@ -1,6 +1,8 @@
 """`doctor` and `gc`."""
 
 import json
+import os
+import shutil
 import subprocess
 
 import pytest
@@ -34,13 +36,19 @@ def test_a_sound_repository_has_only_advice_and_looking_changes_nothing(busy):
     assert (busy.refs(), (busy.path / ".git/hooks/pre-commit").exists()) == (before, False)
 
 
-def test_a_lock_is_deleted_only_once_no_git_can_hold_it(series, tmp_path):
+@pytest.mark.parametrize("seen_by", ["proc", "lsof"])
+def test_a_lock_is_deleted_only_once_no_git_can_hold_it(series, tmp_path, monkeypatch, seen_by):
+    if seen_by == "lsof":
+        if not shutil.which("lsof"):
+            pytest.skip("needs lsof")
+        monkeypatch.setattr("git_agentscm.commands._doctor.locks._PROCESSES", tmp_path / "none")
     series.change("a", {9: "edited"})
     editor = f"touch {tmp_path}/editing; sleep 60 #"
     running = subprocess.Popen(
         ["env", f"GIT_EDITOR={editor}", "git", "commit", "-a"], cwd=series.path, start_new_session=True
     )
     eventually((tmp_path / "editing").exists)
+    os.utime(series.path / ".git/index.lock", (0, 0))
     assert "lock_in_use" in [each["code"] for each in series.ok("doctor", "--fix")["problems"]]
     subprocess.run(["kill", "-9", "--", f"-{running.pid}"], check=True)
     running.wait()
@@ -109,6 +117,15 @@ def test_an_operation_at_a_conflict_is_no_fault_and_an_interrupted_one_is(stoppe
     stopped.git("update-ref", ref, holding(stopped, "operation.json", json.dumps(interrupted), ref))
     assert "git agentscm rebase --continue" in stopped.says("doctor", "--fix")
     assert [code for code, _ in problems(stopped)] == ["operation_interrupted"]
+
+
+def test_an_operation_that_is_running_is_not_called_interrupted(series):
+    is_due = 'test "$1" = committed && grep -q agentscm/journal && ! test -e ../seen'
+    series.hook("reference-transaction", f"if {is_due}; then git-agentscm doctor --json >../seen; fi")
+    series.stage("a", {9: "edited"})
+    series.ok("patch", "refresh", "patch-a")
+    seen = json.loads((series.path.parent / "seen").read_text())["result"]["problems"]
+    assert [each["code"] for each in seen if "operation" in each["code"]] == ["operation_stopped"]
 
 
 @built_once

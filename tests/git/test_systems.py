@@ -55,13 +55,17 @@ def test_the_identity_outlasts_a_new_host_name_and_a_move_and_a_copy_has_its_own
     before = team.everything()
     team.ok("lease", "acquire", "a", "-n")
     assert team.everything() == before
-    assert holder(team, "a") == (me := f"team-{released:08x}")
+    team.ok("lease", "list")
     monkeypatch.setattr(os, "uname", lambda: os.uname_result([system[0], "elsewhere", *system[2:]]))
-    assert holder(team, "b") == me
+    assert holder(team, "b") == (me := f"team-{released:08x}")
     copy = Repo(shutil.copytree(team.path, team.path.parent / "copy/team"))
     assert holder(copy, "c") != me
     (team.path.parent / "moved").mkdir()
-    assert holder(Repo(team.path.rename(team.path.parent / "moved/team")), "c") == me
+    moved = Repo(team.path.rename(team.path.parent / "moved/team"))
+    assert holder(moved, "c") == me
+    snapshot = Repo(moved.path.rename(team.path))  # It has the same inodes, and its original is still there.
+    shutil.copytree(snapshot.path, moved.path)
+    assert holder(snapshot, "d") != me
 
 
 def test_two_containers_of_one_image_differ_although_its_clone_has_an_id(team):

@@ -2,28 +2,29 @@
 
 import contextlib
 import os
+import re
 import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from git_agentscm.commands._doctor.problems import Fault, Repair
+from git_agentscm.git import shell
 from git_agentscm.git.checkout import uncommitted
 from git_agentscm.git.repository import Repository
 
 _PLACES = ("*.lock", "refs/**/*.lock", "logs/**/*.lock", "reftable/*.lock", "worktrees/**/*.lock")
 # Another program's lock lasts a moment. Where processes cannot be seen, only age tells.
 _MOMENT, _BLINDLY = 1.0, 3600
+_PROCESSES, _LSOF = Path("/proc"), 'lsof -w -a -d cwd -c git -c lsof -F c -- "$@"'
 
 
-def others_at_work(repo: Repository) -> bool | None:
-    """Whether another git, or another command of ours, runs in this repository. None if that cannot be
-    seen.
-    """
+def _is_git_at_work(repo: Repository) -> bool | None:
+    """In this repository, other than those that have started us. None if that cannot be seen."""
     places = [repo.common_dir, *(each.path for each in uncommitted.checkouts(repo))]
     parents, here, unseen = {}, set(), set()
     repo.objects.close()
-    for entry in Path("/proc").glob("[0-9]*"):
+    for entry in _PROCESSES.glob("[0-9]*"):
         with contextlib.suppress(FileNotFoundError, ProcessLookupError):
             name, _, rest = (entry / "stat").read_text(errors="replace").partition("(")[2].rpartition(") ")
             parents[pid := int(entry.name)] = int(rest.split()[1])
@@ -34,12 +35,16 @@ def others_at_work(repo: Repository) -> bool | None:
                     here.add(pid)
             except PermissionError:
                 unseen.add(pid)
-    ours = set()
-    pid = os.getpid()
+    if not parents:  # As on a Mac. Git works at the top of a worktree, and there lsof must also find itself.
+        said = shell.run(repo, _LSOF, 60, [str(each) for each in places if each.exists()]).output
+        if b"\nclsof\n" not in said:
+            return None
+        here = set(map(int, re.findall(rb"(?m)^p(\d+)\ncgit", said)))
+    ours, pid = {os.getpid()}, os.getppid()
     while pid and pid not in ours:
         ours.add(pid)
         pid = parents.get(pid, 0)
-    return True if here - ours else None if unseen - ours or not parents else False
+    return True if here - ours else None if unseen - ours else False
 
 
 def examine(repo: Repository) -> Iterator[Fault]:
@@ -47,7 +52,7 @@ def examine(repo: Repository) -> Iterator[Fault]:
     if not found:
         return
     time.sleep(min(max(max(made for _, made in found.values()) + _MOMENT - time.time(), 0), _MOMENT))
-    busy = others_at_work(repo)
+    busy = _is_git_at_work(repo)
     for file, (inode, made) in sorted(found.items()):
         if _stat(file) != (inode, made):
             continue

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from git_agentscm.commands._doctor import locks
 from git_agentscm.commands._doctor.problems import SET_ASIDE, Fault, Repair, setting_aside
 from git_agentscm.core.forks import binding
 from git_agentscm.core.forks.binding import SERIES
@@ -109,7 +108,7 @@ def operations(repo: Repository) -> Iterator[Fault]:
             yield interrupted(f"{what} is not finished, and its worktree is gone", None, op.next_actions[-1])
         elif op.phase == "conflict":
             yield stopped(f"{what} has stopped at a conflict{there}")
-        elif locks.others_at_work(repo):
+        elif journal.is_any_in_hand(repo):
             yield stopped(f"{what} is not finished, and may be running{there}")
         else:
             yield interrupted(f"{what} was interrupted{there}", suggest=op.next_actions[0])
