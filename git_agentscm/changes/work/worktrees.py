@@ -1,6 +1,8 @@
 """A branch and a worktree for new work, set up as the target's policy says."""
 
+import hashlib
 import json
+import os
 from pathlib import Path
 from typing import Literal
 
@@ -114,9 +116,9 @@ def set_up(ctx: Context, new: NewWorktree, work_id: str | None) -> NewWorktree:
     }
     place = Git(Path(new.path), shell.environment(ctx.repo) | told)
     there = ctx.repo.at(place.cwd)
-    edits = stamps.take(there).items() - made_by_setup(there).items()
+    edits = _contents(there).items() - made_by_setup(there).items()
     ended = shell.run(place, wanted.setup, wanted.timeout, stop=ctx.stop)
-    cache.replace(there.git_dir / _MADE, json.dumps(dict(stamps.take(there).items() - edits)).encode())
+    cache.replace(there.git_dir / _MADE, json.dumps(dict(_contents(there).items() - edits)).encode())
     if not ended.well:
         ctx.notice("hook_output", f"The set-up command failed:\n{readable(ended.output[-4000:])}")
     return new.replacing(setup="passed" if ended.well else "failed")
@@ -127,4 +129,13 @@ def made_by_setup(repo: Repository) -> dict[str, str]:
     if not (file := repo.git_dir / _MADE).exists():
         return {}
     made = json.loads(file.read_bytes())
-    return {path: stamp for path, stamp in stamps.take(repo).items() if path and made.get(path) == stamp}
+    return {path: stamp for path, stamp in _contents(repo).items() if path and made.get(path) == stamp}
+
+
+def _contents(repo: Repository) -> dict[str, str]:
+    """Stamps that stay when a file is written again as it was, as by a build that repeats the set-up."""
+    for path in (found := stamps.take(repo)):
+        if (file := repo.cwd / path).is_file() and not file.is_symlink() and os.access(file, os.R_OK):
+            with file.open("rb") as stream:
+                found[path] = f"{file.stat().st_mode} {hashlib.file_digest(stream, 'sha256').hexdigest()}"
+    return found

@@ -243,7 +243,7 @@ def test_an_answer_has_no_ignored_conflict_and_nothing_of_the_set_up_and_is_sign
         rf"""case "$told" in
         *"is left in a"*"is left in picture"*) echo mends >>"$OUT/turns"; touch picture; rm a;;
         *"conflicts in"*) echo ignores >>"$OUT/turns";;
-        *) printf '\0mine' >picture; echo mine >>a; cd '{team.path}'
+        *) printf '\0mine' >picture; echo mine >>a; echo x >local.env; cd '{team.path}'
            printf '\0theirs' >picture; git rm -q a; git commit -qam Meanwhile;;
         esac""",
     )
