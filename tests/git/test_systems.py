@@ -9,7 +9,8 @@ import sys
 import zlib
 
 import pytest
-from agents import send
+from agents import caller, send, session
+from mcp import types
 from running import check_response
 from world import Repo, Team
 
@@ -121,6 +122,22 @@ def test_a_file_is_one_in_any_case_and_an_earlier_hook_runs_without_links(disk):
     assert team.holders() == dict.fromkeys([*team.git("ls-files", "src").split(), "src/new.py"], me)
     team.commit("Again")
     assert team.runs() == ["ran"]
+
+
+def test_a_tool_acts_in_the_worktree_that_the_clients_root_names_in_any_case(disk):
+    team = Team(disk / "team")
+    team.git("worktree", "add", "../side")
+
+    async def roots(_):
+        return types.ListRootsResult(roots=[types.Root(uri=(disk / "SIDE").as_uri())])
+
+    async def talk(client):
+        await caller(client, {})("lease_acquire", paths=["A"])
+        await caller(client, {})("lease_acquire", paths=["b"], worktree=str(disk / "TEAM"))
+
+    session(team, talk, list_roots_callback=roots, mode="legacy")
+    held = team.holders()
+    assert held == {"a": holder(Repo(disk / "side"), "c"), "b": holder(team, "d")}
 
 
 @pytest.mark.parametrize(("setting", "name"), [("true", COMPOSED), ("false", DECOMPOSED)])

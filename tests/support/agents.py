@@ -15,12 +15,12 @@ def send(repo, agent, given):
     return json.loads(outcome.out)
 
 
-def session(repo, talk, *words, command=("git", "agentscm", "mcp")):
+def session(repo, talk, *words, command=("git", "agentscm", "mcp"), **options):
     async def main():
         server = StdioServerParameters(
             command=command[0], args=[*command[1:], *words], cwd=repo.path, env=dict(os.environ)
         )
-        async with Client(server) as client:
+        async with Client(server, **options) as client:
             await talk(client)
 
     anyio.run(main)
