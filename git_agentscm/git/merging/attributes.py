@@ -20,6 +20,8 @@ from git_agentscm.git.repository import Repository
 NAME = ".gitattributes"
 # The first few trees of a command lie far apart, such as the old base and the new.
 _FIRST = 3
+# After so many, one process that answers for all the rest is cheaper than comparing them here.
+_MANY = 30
 _OF_A_MERGE = ("merge", "conflict-marker-size", "text", "eol", "filter")
 _AS_TEXT = "git merge-file --marker-size=%L -L HEAD -L base -L patch %A %O %B || exit 1"
 
@@ -150,7 +152,8 @@ class Attributes:
         is_near = last in self._files or len(self._files) > _FIRST
         last = last if last in self._files else next(reversed(self._files), "")
         files = dict(self._files.get(last, ()))
-        few = None if self._differ else trees.compared(self._repo, last or None, tree)
+        asks_git = self._differ or len(self._files) > _MANY
+        few = None if asks_git else trees.compared(self._repo, last or None, tree)
         for path, _, now in self._asked(last, tree) if few is None else few:
             files.pop(path, None)
             parts = path.lower().split("/")
