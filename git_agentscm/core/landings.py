@@ -123,7 +123,8 @@ class Landings:
         if (key := f"{forge} {' '.join(sorted(footings))}") not in self.answers:
             stop = history.common_ancestor(repo, sorted(footings))
             options = ("--header", "--reverse", "--min-parents=1", "--max-parents=1")
-            output = repo.bulk("rev-list", *options, self._target, *([f"^{stop}"] if stop else []), "--")
+            span = [self._target, *([f"^{stop}"] if stop else [])]
+            output = repo.run("rev-list", *options, *span, "--", env={"GIT_FLUSH": "0"})
             merged, found = _merged_requests(repo, forge), []
             for raw in output.split(b"\0")[:-1] if merged or commits.LANDED in output else ():
                 headers = raw.partition(b"\n\n")[0]

@@ -57,19 +57,6 @@ class Git:
             raise self.failure(args, done.returncode, done.stderr)
         return done.stdout
 
-    def bulk(self, *args: str) -> bytes:
-        """`run` for megabytes. Through a pipe they would come in thousands of pieces."""
-        import tempfile
-
-        with tempfile.TemporaryFile() as output:
-            done = subprocess.run(
-                ["git", *args], cwd=self.cwd, env=self.env, input=b"", stdout=output, stderr=subprocess.PIPE
-            )
-            if done.returncode:
-                raise self.failure(args, done.returncode, done.stderr)
-            output.seek(0)
-            return output.read()
-
     def text(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, ok: Sequence[int] = (0,)
     ) -> str:
