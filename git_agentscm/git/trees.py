@@ -16,8 +16,6 @@ _PACK_BYTES = 4 << 20
 _MODES = {DIRECTORY, FILE, SUBMODULE, "100755", "120000"}
 # So many bytes of trees are compared in a third of the time of a process. Each tree counts for some more.
 _FEW_BYTES, _BYTES_A_READ = 16_000, 400
-# Beside a folder of this size there is seldom little to read, and what is read before giving up is wasted.
-_WIDE = 12_000
 
 
 class Entry(NamedTuple):
@@ -82,7 +80,7 @@ def compared(
     def read(name: str) -> dict[str, Entry]:
         nonlocal left
         info = repo.objects.info(f"{name}^{{tree}}")
-        if not info or info.size > _WIDE or (left := left - info.size - _BYTES_A_READ) < 0:
+        if not info or (left := left - info.size - _BYTES_A_READ) < 0:
             raise AskGit
         found = entries(repo, info.oid)
         keys = [os.fsencode(key + "/" if entry.mode == DIRECTORY else key) for key, entry in found.items()]

@@ -39,7 +39,8 @@ def fetched_at(repo: Repository, remote: str, branch: str, seen: str | None = No
     any remote replaces; in the reflog, if it brought something; or as a sighting of the commit that the
     caller goes by: `seen`, or else the fetched one.
     """
-    commit = refs.get(repo, ref := f"refs/remotes/{remote}/{branch}")
+    ref = f"refs/remotes/{remote}/{branch}"
+    commit = None if remote == "." else refs.get(repo, ref)
     found = [each.time for each in of(repo, ref).values() if each.commit == (seen or commit)]
     if commit and remote in remotes.names(repo):
         log = ("log", "-1", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%gd", "-E")
