@@ -75,7 +75,7 @@ def refuse_other_spelling(repo: Repository, ref: str) -> None:
     """
     if not ref_files.ignore_case(repo.common_dir):
         return
-    known = read(repo, "/".join(ref.split("/")[:2]))
+    known = read(repo, "/".join(ref.split("/")[:2]).lower())
     twins = (each for each in known if each != ref and spelling.folded(each) == spelling.folded(ref))
     other = next(twins, ref_files.stored(repo.common_dir, ref))
     if other != ref and ref not in known:

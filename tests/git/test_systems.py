@@ -103,8 +103,13 @@ def test_no_other_spelling_names_or_moves_a_branch(disk, packed):
     team.ok("timeline", "capture")
     team.says("timeline", "fork", "1", "../forked", "--branch", "Main", status=1)
     assert team.refs("refs/heads") == before
-    pushed = team.process("git", "push", str(server.path), "Fix/a:refs/heads/Main")
-    assert "this disk ignores case" in pushed.err and server.rev("main") == team.rev("main")
+    for source in ("Fix/a", ""):
+        pushed = team.process("git", "push", str(server.path), f"{source}:refs/heads/Main")
+        assert "this disk ignores case" in pushed.err and server.rev("main") == team.rev("main")
+    with team.on("Fix/a"):
+        team.ok("work", "start", "Fix")
+        team.ok("work", "checkpoint", "--blocker", "not yet")
+    team.says("land", "fix/A", status=1)
 
 
 def test_a_file_is_one_in_any_case_and_an_earlier_hook_runs_without_links(disk):

@@ -201,6 +201,8 @@ def _elsewhere(log: ReviewLog, authority: Authority, named: Named) -> str:
     ]
     repo = log.repo
     tip = refs.get(repo, f"{_REMOTES}{authority.remote}/{named.name}") or next(reversed(drafts), None)
+    if not tip:  # As a mere revision, it would pass by what blocks the branch.
+        refs.refuse_other_spelling(repo, refs.HEADS + named.name)
     if found := tip or repo.resolve(named.name):
         return found
     raise not_found(
