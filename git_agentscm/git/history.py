@@ -108,14 +108,13 @@ def nearby(repo: Repository, tips: list[str], stops: list[str], *options: str) -
 def present(repo: Repository, oids: set[str]) -> set[str]:
     """The commits that these ids name, also by way of a tag, and that this clone has. None is fetched."""
     if len(oids) > _ROUNDS[-1] or any(map(_PARTIAL.fullmatch, repo.settings)):
-        return set(repo.rows("rev-list", *_IF_MISSING, "--no-walk", "--stdin", stdin=lines(oids)))
+        return set(repo.rows("rev-list", *_IF_MISSING, "--no-walk", "--stdin", stdin=lines(list(oids))))
     return {info.oid for oid in oids if (info := repo.objects.info(f"{oid}^{{commit}}"))}
 
 
 def _rev_list(repo: Repository, tips: Iterable[str], stops: Iterable[str], *options: str) -> str:
     asked = lines([*tips, *(f"^{stop}" for stop in stops)])
-    # A name may mean something else next time, and what is missing may have come.
-    is_fixed = re.fullmatch(rb"(\^?[0-9a-f]{40,64}\n)*", asked) and _IF_MISSING.isdisjoint(options)
+    is_fixed = re.fullmatch(rb"(\^?[0-9a-f]{40,64}\n)*", asked)  # A name may mean something else next time.
     return (repo.recall if is_fixed else repo.text)("rev-list", *options, "--stdin", stdin=asked)
 
 
