@@ -88,7 +88,7 @@ def run(ctx: Context, args: ActivityArguments) -> Activity:
         events = (dict(zip(_FIELDS, row, strict=True)) for row in rows)
         named = (each | {"written": each["summary"], "summary": _titled(db, each)} for each in events)
         matching = islice((each for each in named if _matches(each, wanted)), args.limit + 1)
-        return [ActivityEvent(**{name: each[name] for name in _FIELDS}) for each in matching]
+        return [ActivityEvent.model_validate({name: each[name] for name in _FIELDS}) for each in matching]
 
     found = _from_feed(ctx, work)
     shown = found[: args.limit]
