@@ -1,13 +1,14 @@
 """Pairs that need no merge, since they only edit different lines of their files."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import permutations
 
 from git_agentscm.collisions.base_merge import BaseMerge
 from git_agentscm.git import commits, diffs
 from git_agentscm.git.checkout.paths import folders
 from git_agentscm.git.merging.attributes import Attributes, are_settings_usual
+from git_agentscm.git.merging.conflicts import unchanged_ends
 from git_agentscm.git.repository import Repository
 
 # Two tips.
@@ -23,13 +24,12 @@ class FileEdits:
         self._landings = landings
         sharers = Counter(path for pair in pairs for path in self._shared(pair))
         special = repo.shared(Attributes).with_own_merge(commits.tree_of(repo, base), sorted(sharers))
-        self._sides: dict[tuple[str, ...], list[Sequence[str]]] = {}
+        self._sides: dict[tuple[str, str, str], list[Sequence[str]]] = {}
         for pair in pairs if are_settings_usual(repo) else ():
             shared = self._shared(pair)
-            sides = {(*two, p): self._sides_of(*two, p) for p in shared for two in permutations(pair)}
-            # A large file's diffs cost as much as its merge, which a conflict needs after all.
-            alone = (landings[pair[0]].edited[path][0] for path in shared if sharers[path] == 1)
-            if all(sides.values()) and special.isdisjoint(shared) and not _has_large(repo, alone):
+            sides = {(a, b, p): self._sides_of(a, b, p) for p in shared for a, b in permutations(pair)}
+            alone = (_better_merged(repo, sides[pair[0], pair[1], p]) for p in shared if sharers[p] == 1)
+            if all(sides.values()) and special.isdisjoint(shared) and not any(alone):
                 self._sides |= sides
         # The versions of a file are stored as deltas of each other, so one process is to read them all.
         by_path = sorted(self._sides, key=lambda key: key[2])
@@ -62,8 +62,13 @@ class FileEdits:
         return self._landings[pair[0]].changes.keys() & self._landings[pair[1]].changes.keys()
 
 
-def _has_large(repo: Repository, blobs: Iterable[str]) -> bool:
-    return any(info and info.size > _LARGE for info in map(repo.objects.info, blobs))
+def _better_merged(repo: Repository, sides: Sequence[Sequence[str]]) -> bool:
+    """A large file's diffs cost as much as the merge, which changes in one region may need after all."""
+    if not (info := repo.objects.info(sides[0][0])) or info.size <= _LARGE:
+        return False
+    old = repo.objects.read(info.oid)
+    ends = [unchanged_ends(old, repo.objects.read(new)) for _, new in sides]
+    return max(head for head, _ in ends) + max(tail for _, tail in ends) < len(old)
 
 
 def _touched(hunks: bytes) -> int:

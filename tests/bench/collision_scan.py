@@ -114,7 +114,8 @@ def large_file(root):
         if found != {pair: "conflict" if pair == "ab" else "clean" for pair in expected}:
             raise SystemExit(f"only a and b conflict, and we found {found}")
         merging = sum(map(float, log.read_text().split()))
-        print(f"{found}: {cpu:.1f} s of CPU, {cpu / merging:.1f} x that of its merge-tree calls")
+        ratio = f"{cpu / merging:.1f} x" if "b" in names else "which need not merge the file"
+        print(f"{found}: {cpu:.1f} s of CPU, {merging:.1f} s in merge-tree, {ratio}")
 
 
 def script(folder):
