@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from git_agentscm.core import sessions
 from git_agentscm.core.agent_session import AgentSession
+from git_agentscm.git import refs
 from git_agentscm.git.errors import invalid
 from git_agentscm.git.repository import Repository
 from git_agentscm.git.text import is_plain
@@ -54,6 +55,13 @@ def checked(name: str, field: str) -> str:
 def _worktree(repo: Repository) -> str:
     folder = "".join(filter(str.isprintable, repo.worktree_name or repo.cwd.name)).strip()[:60]
     return f"{folder}-{id_of(repo, repo.git_dir)}".lstrip("-")
+
+
+def keep_if_used(repo: Repository) -> None:
+    """For a read. Records of an older release may name the id, and the host may be renamed before a write."""
+    named_in = (f"refs/agentscm/{each}" for each in ("leases", "work", "reviews"))
+    if (repo.common_dir / "agentscm/leases").exists() or refs.read(repo, *named_in):
+        id_of(repo, repo.git_dir)
 
 
 def id_of(repo: Repository, git_dir: Path) -> str:

@@ -56,6 +56,8 @@ def test_the_identity_outlasts_a_new_host_name_and_a_move_and_a_copy_has_its_own
     before = team.everything()
     team.ok("lease", "acquire", "a", "-n")
     assert team.everything() == before
+    team.ok("lease", "acquire", "a")
+    shutil.rmtree(git_dir / "agentscm")  # As an older release has left it.
     team.ok("lease", "list")
     monkeypatch.setattr(os, "uname", lambda: os.uname_result([system[0], "elsewhere", *system[2:]]))
     assert holder(team, "b") == (me := f"team-{released:08x}")

@@ -99,8 +99,8 @@ def _run(command: registry.Command, mode: Mode, arguments: Mapping[str, object],
         circumstances = {each.name: getattr(caller, each.name) for each in fields(Circumstances)}
         ctx = Context(repo, mode == "plan", **circumstances)
         ctx.identity = args.identity if isinstance(args, Acting) else None
-        if isinstance(args, Acting) and not ctx.planning:
-            actor.id_of(repo, repo.git_dir)  # A read keeps it too, before the host's name can change.
+        if isinstance(args, Acting) and command.planned is None:
+            actor.keep_if_used(repo)
         is_checking = isinstance(args, Checking) and args.check
         if (ctx.planning or command.planned is None) and not is_checking:
             repo.quarantine()
