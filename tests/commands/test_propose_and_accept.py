@@ -167,3 +167,6 @@ def test_records_leave_in_one_push_and_one_that_is_refused_stops_no_other(crew, 
     ann.ok("work", "checkpoint", "--summary", "Half done")
     assert ann.ok("propose")["shared_with"] is None
     assert pushes.read_text().strip().split("\n")[1:] == ["refs/agentscm/work"]
+    origin.hook("pre-receive", "true")
+    origin.hook("post-receive", 'mv "$PWD" "$PWD.away"; kill -9 $PPID')
+    assert "may not have reached origin" in ann.ok("sync")["notices"]["records_not_sent"]["message"]

@@ -111,9 +111,12 @@ def test_a_refused_continue_leaves_the_conflict_as_it_was(stopped):
 
 def test_an_edit_that_comes_in_the_way_as_the_branch_moves_is_not_replaced(team):
     team.branch("topic", a={5: "topic"})
-    team.hook("reference-transaction", "if grep -q refs/heads/main; then echo mine >a; fi")
+    hook = team.hook("reference-transaction", "if grep -q refs/heads/main; then echo mine >a; fi")
     team.fails("subprocess_failed", "land", "topic")
     assert team.read("a") == "mine\n"
+    hook.unlink()
+    saved = team.ok("operation", "abort", "-y")["notices"]["work_saved"]["details"]["commit"]
+    assert team.git("show", f"{saved}:a") == "mine"
 
 
 def test_publish_leaves_a_branch_that_was_reserved_during_the_push(published):

@@ -110,10 +110,9 @@ def failure(ctx: Context, remote: Remote, what: str, error: Error) -> Exchanged:
         return Exchanged(unreadable=1)
     if not isinstance(error, hooks.HookRefusal) and not isinstance(error.details, RemoteDetails):
         error.raise_unless("guesses_unreviewed")
-    ctx.notice(
-        "resolutions_not_sent" if what == "resolutions" else "records_not_sent",
-        f"Your {what} did not reach {remote.name}: {push.in_a_sentence(error)}",
-    )
+    failed = "may not have reached" if error.code == "publication_uncertain" else "did not reach"
+    message = f"Your {what} {failed} {remote.name}: {push.in_a_sentence(error)}"
+    ctx.notice("resolutions_not_sent" if what == "resolutions" else "records_not_sent", message)
     return Exchanged(unsent=True)
 
 

@@ -96,10 +96,10 @@ def run(ctx: Context, args: AbortArguments) -> Write[AbortResult]:
         journal.save(phase="aborting", checkout=touch, saved=saved)
         if touch and not repo.bare:
             worktree.end_conflict(repo, resolved=False)
-        report.restored(
-            ctx,
-            transition.roll_back(journal, files, branch=op.branch if attach else None, tip=tip, tree=tree),
-        )
+        on_tip = op.branch if attach else None
+        report.restored(ctx, transition.roll_back(journal, files, branch=on_tip, tip=tip, tree=tree))
+        for snapshot in journal.operation.saved[len(saved) :]:
+            uncommitted_work.mention_saved(ctx, snapshot)
         if any(update.ref == SERIES + op.subject and not update.new for update in back):
             binding.forget(repo, op.branch)
             patch_queue.leave(repo, op.branch)
