@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from git_agentscm.git.repository import Repository
@@ -80,8 +81,10 @@ def _seconds(identity: bytes) -> int:
 def parse(oid: str, raw: bytes) -> Commit:
     head, _, message = raw.partition(b"\n\n")
     headers = tuple(line.partition(b" ")[::2] for line in re.split(rb"\n(?! )", head))
-    parents = tuple(value.decode() for key, value in headers if key == b"parent")
-    return Commit(oid, headers[0][1].decode(), parents, headers, message)
+    # For git, a `parent` further down is just another header, and an id can be in upper case.
+    links = takewhile(lambda line: line.startswith(b"parent "), head.split(b"\n")[1:])
+    parents = tuple(line.removeprefix(b"parent ").decode().lower() for line in links)
+    return Commit(oid, headers[0][1].decode().lower(), parents, headers, message)
 
 
 def read(repo: Repository, oid: str) -> Commit:

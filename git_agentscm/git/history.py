@@ -74,9 +74,10 @@ def _in_order(own: dict[str, Node], tips: list[str], options: Sequence[str]) -> 
     ready, found = sorted(heads, key=lambda tip: -own[tip].time)[::-1], []
     while ready:
         node = own[oid := ready.pop()]
-        children.subtract(node.parents)
-        above = dict.fromkeys(node.parents[:followed])
-        ready += [each for each in above if each in own and children[each] <= 0]
+        for parent in node.parents[:followed]:
+            children[parent] -= 1
+            if parent in own and children[parent] <= 0:
+                ready.append(parent)
         hidden_by = "--no-merges" if node.parents[1:] else None if node.parents else "--min-parents=1"
         if hidden_by not in options:
             found.append((oid, node._replace(parents=list(node.parents))))

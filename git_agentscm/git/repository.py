@@ -32,8 +32,8 @@ _VERSIONS: dict[str | None, str] = {}
 _INDEX_NUMBERS = itertools.count()
 _PATH_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 # These, and an extension that we do not know, have a say in how an object is stored.
-_STORAGE = ("core.sharedrepository", "core.fsync", "extensions.")
-_HARMLESS = ("objectformat", "refstorage", "worktreeconfig", "relativeworktrees", "partialclone")
+_STORAGE = ("core.sharedrepository", "core.fsync")
+_HARMLESS = (".objectformat", ".refstorage", ".worktreeconfig", ".relativeworktrees", ".partialclone")
 # An identity that git takes as it is, with a date in its own form.
 _PLAIN_IDENTITY = re.compile(r"(\w[^<>\n]*\w <\w[^<>\n]*\w>) @?(1[0-9]{9} (?!-0000)[+-][01][0-9][0-5][0-9])")
 
@@ -106,7 +106,8 @@ class Repository(Git):
 
     def _plain_objects(self) -> Path | None:
         """The folder of objects, unless only git knows how to write there."""
-        special = (key for key in self.settings if key.startswith(_STORAGE) and not key.endswith(_HARMLESS))
+        keys = ("extensions.", *(() if self.fetching else _STORAGE))  # Nobody else uses our quarantine.
+        special = (key for key in self.settings if key.startswith(keys) and not key.endswith(_HARMLESS))
         if any(self.settings[key] != "none" for key in special):
             return None
         return Path(self.env.get("GIT_OBJECT_DIRECTORY") or self.common_dir / "objects")

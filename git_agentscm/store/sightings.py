@@ -44,11 +44,13 @@ def fetched_at(repo: Repository, remote: str, branch: str, seen: str | None = No
     found = [each.time for each in of(repo, ref).values() if each.commit == (seen or commit)]
     if commit and remote in remotes.names(repo):
         log = ("log", "-1", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%gd", "-E")
-        # A clone is noted only for the remote's HEAD.
+        # A clone is noted only for the remote's HEAD, and comes before any fetch.
         for name, verbs in ((ref, "fetch|pull|update by push"), (f"refs/remotes/{remote}/HEAD", "clone")):
             asked = (*log, f"--grep-reflog=^({verbs})", name, "--")
             move = repo.text(*asked, ok=(0, 128)) if refs.get(repo, name) else ""
-            found += [documents.stamp(int(each)) for each in re.findall(r"@{(\d+)}", move)]
+            if time := re.search(r"@{(\d+)}", move):
+                found.append(documents.stamp(int(time[1])))
+                break
         # Git writes the address without its user, and without a last ".git".
         url = re.sub(r"^(\w+://)?[^/]*@", r"\1", remotes.used_urls(repo, remote, push=False)[0])
         source = f"branch '{branch}' of {url.rstrip('/').removesuffix('.git')}"

@@ -59,6 +59,22 @@ def test_wrong_clocks_change_no_answer(tmp_path, seed):
             assert history.reaches(repo, [stop], tip) == (tip in below[stop])
 
 
+def test_a_commit_has_the_parents_that_git_reads_in_it(tmp_path):
+    made, (root,) = tangle(tmp_path / "r", random.Random(0), 1, lambda number: number)
+
+    def commit(name, parents, below=""):
+        above, who = "".join(f"parent {each}\n" for each in parents), "A <a@example.com> 1700000000 +0000"
+        raw = f"tree {made.rev('001^{tree}')}\n{above}author {who}\ncommitter {who}\n{below}\n{name}\n"
+        return made.git("hash-object", "-w", "-t", "commit", "--stdin", stdin=raw.encode())
+
+    a, b = commit("a", [root]), commit("b", [root])
+    odd = [commit("stray", [a], f"parent {b}\n"), commit("upper", [b.upper()]), commit("twice", [a, b, a])]
+    with Repository(made.path) as repo:
+        for tip in odd:
+            assert history.walk(repo, [tip], []) == made.git("rev-list", "--topo-order", tip).split()
+            assert history.reaches(repo, [tip], b) == (b in made.git("rev-list", tip))
+
+
 def test_a_commit_that_a_partial_clone_lacks_is_not_fetched(team):
     team.git("config", "uploadpack.allowFilter", "true")
     team.git("clone", "-q", "--filter=blob:none", f"file://{team.path}", "../partial")

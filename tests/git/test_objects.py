@@ -44,6 +44,17 @@ def test_a_pack_gets_the_name_and_index_that_index_pack_gives_it(team, option):
         assert (one.read_bytes(), one.stat().st_mode) == (other.read_bytes(), other.stat().st_mode)
 
 
+def test_an_object_gets_its_name_in_the_other_hash(team):
+    team.git("init", "--bare", "--object-format=sha256", str(place := team.path.parent / "both"))
+    team.git("-C", str(place), "config", "extensions.compatObjectFormat", "sha1")
+    if not team.git("-C", str(place), "rev-parse", "--git-dir", check=False):
+        pytest.skip("this git keeps only one hash")
+    with Repository(place) as repo:
+        oid = repo.objects.write("blob", b"text")
+    other = team.git("-C", str(place), "rev-parse", "--output-object-format=sha1", oid)
+    assert other == team.git("hash-object", "--stdin", stdin=b"text")
+
+
 def test_the_committer_is_the_one_that_git_names(team):
     dice = random.Random(31)
     texts = [
