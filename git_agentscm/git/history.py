@@ -19,8 +19,9 @@ _ROUNDS = (3, 6, 12, 24, 48)
 _FEW_BLAMES = 4
 _ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _PARTIAL = re.compile(r"extensions\.partialclone|remote\..+\.(promisor|partialclonefilter)")
-_IF_MISSING = {"--ignore-missing", "--missing=allow-any"}
-_PLAIN = {"--first-parent", "--no-merges", "--min-parents=1", "--reverse", *_IF_MISSING}
+# In a partial clone, git would otherwise fetch each commit that is asked about.
+AS_THEY_ARE = ("--missing=allow-any", "--ignore-missing")
+_PLAIN = {"--first-parent", "--no-merges", "--min-parents=1", "--reverse", *AS_THEY_ARE}
 
 
 class Node(NamedTuple):
@@ -91,8 +92,7 @@ def nearby(repo: Repository, tips: list[str], stops: list[str], *options: str) -
         return None
     if not _PLAIN.issuperset(options) or ("--first-parent" in options and len(tips) > 1):
         return None
-    # To ask a partial clone about a commit is to fetch it.
-    if _IF_MISSING & set(options) and any(map(_PARTIAL.fullmatch, repo.settings)):
+    if set(AS_THEY_ARE) & set(options) and any(map(_PARTIAL.fullmatch, repo.settings)):
         return None
     kinds = {oid: info.kind if (info := repo.objects.info(oid)) else None for oid in named}
     if not set(kinds.values()) <= {"commit", None if "--ignore-missing" in options else "commit"}:
@@ -109,13 +109,14 @@ def nearby(repo: Repository, tips: list[str], stops: list[str], *options: str) -
 def present(repo: Repository, oids: set[str]) -> set[str]:
     """The commits that these ids name, also by way of a tag, and that this clone has. None is fetched."""
     if len(oids) > _ROUNDS[-1] or any(map(_PARTIAL.fullmatch, repo.settings)):
-        return set(repo.rows("rev-list", *_IF_MISSING, "--no-walk", "--stdin", stdin=lines(list(oids))))
+        return set(repo.rows("rev-list", *AS_THEY_ARE, "--no-walk", "--stdin", stdin=lines(list(oids))))
     return {info.oid for oid in oids if (info := repo.objects.info(f"{oid}^{{commit}}"))}
 
 
 def _rev_list(repo: Repository, tips: Iterable[str], stops: Iterable[str], *options: str) -> str:
     asked = lines([*tips, *(f"^{stop}" for stop in stops)])
-    is_fixed = re.fullmatch(rb"(\^?[0-9a-f]{40,64}\n)*", asked)  # A name may mean something else next time.
+    # Next time, a name may mean something else, and a missing commit may have come.
+    is_fixed = re.fullmatch(rb"(\^?[0-9a-f]{40,64}\n)*", asked) and "--ignore-missing" not in options
     return (repo.recall if is_fixed else repo.text)("rev-list", *options, "--stdin", stdin=asked)
 
 
@@ -141,8 +142,7 @@ def _known(repo: Repository, tips: Sequence[str], stops: Sequence[str]) -> dict[
 
 def walk(repo: Repository, tips: Iterable[str], stops: Iterable[str], *options: str) -> list[str]:
     """Commits that `tips` reach and `stops` do not, children first."""
-    tips, stops = list(tips), list(stops)
-    near = nearby(repo, tips, stops, *options)
+    near = nearby(repo, tips := list(tips), stops := list(stops), *options)
     return _rev_list(repo, tips, stops, "--topo-order", *options).split() if near is None else list(near)
 
 

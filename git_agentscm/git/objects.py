@@ -97,14 +97,12 @@ class Objects:
             with suppress(OSError):
                 packs.Pack(self._hash, kind, contents).store(folder / "pack")
                 return
-        self._git.run(
-            "index-pack", "--stdin", stdin=b"".join(packs.Pack(self._hash, kind, contents).pieces())
-        )
+        pack = b"".join(packs.Pack(self._hash, kind, contents).pieces())
+        self._git.run("index-pack", "--stdin", stdin=pack)
 
     def close(self) -> None:
         if self._running:
             self._running.close()
-        self._running = None
 
     def _ask(self, verb: str, name: str) -> ObjectInfo | None:
         reader = self._reader()
@@ -113,7 +111,9 @@ class Objects:
         return ObjectInfo(words[0], words[1], int(size)) if size.isdigit() else None
 
     def _reader(self) -> Coprocess:
-        self._running = self._running or Coprocess(self._git, "cat-file", "--batch-command")
+        if not self._running or not self._running.is_listening:  # A damaged object ends it.
+            self.close()
+            self._running = Coprocess(self._git, "cat-file", "--batch-command")
         return self._running
 
 

@@ -116,12 +116,16 @@ class Coprocess:
             self._outputs.register(output, selectors.EVENT_READ)
         self._buffer = bytearray()
 
+    @property
+    def is_listening(self) -> bool:
+        return not self._stdin.closed
+
     def send(self, request: str, *, last: bool = False) -> None:
+        unsent = lines([request])
         try:
-            unsent = lines([request])
             while unsent:  # A signal can cut a long write short.
                 unsent = unsent[self._stdin.write(unsent) :]
-        except BrokenPipeError:
+        except (BrokenPipeError, ValueError):  # The second, if its end has been noticed before.
             raise self._died() from None
         if last:
             self._stdin.close()

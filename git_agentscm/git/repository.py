@@ -291,10 +291,8 @@ class Repository(Git):
     def require_recent_git(self) -> None:
         """Hooks do not ask, which saves them a process. With an older git they fail, and so say nothing."""
         if self.version < OLDEST_GIT:
-            said = ".".join(map(str, self.version))
-            raise Error(
-                "unsupported_repository", f"git 2.39 or newer is needed, and this is git version {said}"
-            )
+            said = f"git 2.39 or newer is needed, and this is git version {self.release}"
+            raise Error("unsupported_repository", said)
 
     def _locate(self) -> bytes:
         done = self.attempt(
@@ -318,9 +316,8 @@ class Repository(Git):
         return done.stdout
 
     def _settle(self) -> None:
-        bare, inside, shallow, self._hash, git_dir, common_dir, up, *_ = os.fsdecode(self._location).split(
-            "\n"
-        )
+        said = os.fsdecode(self._location).split("\n")
+        bare, inside, shallow, self._hash, git_dir, common_dir, up, *_ = said
         if "true" not in (bare, inside):
             raise Error("repository_not_found", f"{self.cwd} is outside the repository's working tree")
         self.bare, self.shallow = bare == "true", shallow == "true"

@@ -6,13 +6,10 @@ from functools import cached_property
 
 from git_agentscm.git import history, refs, remotes
 from git_agentscm.git.errors import LostRace
-from git_agentscm.git.process import lines
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import kinds, namespace, retry, unions
 
 _KINDS = f"({'|'.join(kind.ending for kind in kinds.PUBLISHED)})"
-# In a partial clone, git would otherwise fetch each commit that is asked about.
-_AS_IS = ("--missing=allow-any", "--ignore-missing")
 
 
 class Remote:
@@ -82,11 +79,7 @@ class Remote:
         """The commits that `tips` reach, and neither the remote's refs nor `beside` do. Newest first."""
         if not (tips := list(tips)):
             return []
-        if (near := history.nearby(self.repo, tips, stops := [*self.tips, *beside], *_AS_IS)) is not None:
-            return list(near)
-        # Not `history.walk`, which keeps its answers: a commit that is missing now may come.
-        asked = lines([*tips, *(f"^{stop}" for stop in stops)])
-        return self.repo.rows("rev-list", *_AS_IS, "--topo-order", "--stdin", stdin=asked)
+        return history.walk(self.repo, tips, [*self.tips, *beside], *history.AS_THEY_ARE)
 
     def has(self, commit: str) -> bool:
         return not self.lacks([commit])

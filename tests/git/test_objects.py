@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
 
 
@@ -42,6 +43,16 @@ def test_a_pack_gets_the_name_and_index_that_index_pack_gives_it(team, option):
     for name in (pack.name, pack.with_suffix(".idx").name):
         one, other = (place / "objects/pack" / name for place in (ours, gits))
         assert (one.read_bytes(), one.stat().st_mode) == (other.read_bytes(), other.stat().st_mode)
+
+
+def test_a_damaged_object_keeps_no_other_from_being_read(team):
+    with Repository(team.path) as repo:
+        oid = repo.objects.write("blob", random.Random(31).randbytes(1000))
+        (file := repo.common_dir / "objects" / oid[:2] / oid[2:]).chmod(0o644)
+        os.truncate(file, 500)
+        with pytest.raises(Error, match="cat-file"):
+            repo.objects.read(oid)
+        assert repo.resolve("main") == team.rev("main")
 
 
 def test_an_object_gets_its_name_in_the_other_hash(team):

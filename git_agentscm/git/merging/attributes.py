@@ -4,7 +4,6 @@ Those are the ones of the tree that is merged into. `git merge-tree` reads whate
 in a folder that has that tree's `.gitattributes` files, and nothing else.
 """
 
-import hashlib
 import re
 import shlex
 import tempfile
@@ -165,7 +164,7 @@ class Attributes:
         return frozenset(files.items())
 
     def _asked(self, last: str, tree: str) -> Iterator[trees.Pair]:
-        last = last or hashlib.new("sha1" if len(tree) == 40 else "sha256", b"tree 0\0").hexdigest()
+        last = last or self._repo.objects.name_of("tree", b"")
         if not self._differ:
             globbing = {f"GIT_{kind}_PATHSPECS": "0" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")}
             git = Git(self._repo.cwd, self._repo.env | globbing)
