@@ -2,18 +2,19 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
 from itertools import permutations
 
 from git_agentscm.collisions.base_merge import BaseMerge
 from git_agentscm.git import commits, diffs
 from git_agentscm.git.checkout.paths import folders
 from git_agentscm.git.merging.attributes import Attributes, are_settings_usual
-from git_agentscm.git.merging.conflicts import unchanged_ends
+from git_agentscm.git.process import Coprocess
 from git_agentscm.git.repository import Repository
 
 # Two tips.
 Pair = Sequence[str]
-_LARGE = 4 << 20
+_LARGE, _BLOCK = 4 << 20, 1 << 20
 
 
 class FileEdits:
@@ -63,12 +64,17 @@ class FileEdits:
 
 
 def _better_merged(repo: Repository, sides: Sequence[Sequence[str]]) -> bool:
-    """A large file's diffs cost as much as the merge, which changes in one region may need after all."""
-    if not (info := repo.objects.info(sides[0][0])) or info.size <= _LARGE:
+    """A large file's diffs cost as much as the merge, which changes that begin together may need after all.
+
+    It is read only as far as its first change.
+    """
+    blobs = [sides[0][0], *(new for _, new in sides)]
+    if (size := min(info.size if (info := repo.objects.info(oid)) else 0 for oid in blobs)) <= _LARGE:
         return False
-    old = repo.objects.read(info.oid)
-    ends = [unchanged_ends(old, repo.objects.read(new)) for _, new in sides]
-    return max(head for head, _ in ends) + max(tail for _, tail in ends) < len(old)
+    with ExitStack() as stack:
+        readers = [stack.enter_context(closing(Coprocess(repo, "cat-file", "blob", oid))) for oid in blobs]
+        blocks = ([reader.read(_BLOCK) for reader in readers] for _ in range(size // _BLOCK))
+        return next((old not in new for old, *new in blocks if new != [old, old]), True)
 
 
 def _touched(hunks: bytes) -> int:

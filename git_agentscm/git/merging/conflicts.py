@@ -93,18 +93,13 @@ def _length(text: bytes) -> int:
     return text.count(b"\n") + (text[-1:] not in (b"", b"\n"))
 
 
-def unchanged_ends(old: bytes, new: bytes) -> tuple[int, int]:
-    """So many bytes at a large file's beginning and end lie more than a block away from every change."""
+def _edits(old: bytes, new: bytes) -> list[diffs.Hunk]:
+    """Of a large file, the beginning and end that lie over a block away from every change are not diffed."""
     head, tail, room = 0, 0, min(len(old), len(new)) - 3 * _BLOCK
     while head < room and new.startswith(old[head : head + 2 * _BLOCK], head):
         head += _BLOCK
     while head + tail < room and new.endswith(old[-tail - 2 * _BLOCK : len(old) - tail], 0, len(new) - tail):
         tail += _BLOCK
-    return head, tail
-
-
-def _edits(old: bytes, new: bytes) -> list[diffs.Hunk]:
-    head, tail = unchanged_ends(old, new)
     above = old.count(b"\n", 0, head)
     found = diffs.hunks(old[head : len(old) - tail], new[head : len(new) - tail])
     return [hunk._replace(start=above + hunk.start) for hunk in found]
