@@ -64,10 +64,7 @@ class FileEdits:
 
 
 def _better_merged(repo: Repository, sides: Sequence[Sequence[str]]) -> bool:
-    """A large file's diffs cost as much as the merge, which changes that begin together may need after all.
-
-    It is read only as far as its first change.
-    """
+    """A large file's diffs cost as much as the merge, which changes that begin together often need anyway."""
     blobs = [sides[0][0], *(new for _, new in sides)]
     if (size := min(info.size if (info := repo.objects.info(oid)) else 0 for oid in blobs)) <= _LARGE:
         return False
@@ -84,14 +81,14 @@ def _touched(hunks: bytes) -> int:
     """
     gaps, gap = list[int](), 0
     for row in hunks.split(b"\n"):
-        if row.startswith(b"@@ -"):
+        if (sign := row[:1]) == b"@":
             gap = max(int(row.split()[1][1:].partition(b",")[0]) - 1, 0)
-        elif row.startswith(b"+"):
+        elif sign == b"+":
             gaps.append(gap)
-        elif row.startswith(b"-"):
+        elif sign == b"-":
             gaps += [gap, gap + 1]
             gap += 1
-        elif row.startswith(b" "):
+        elif sign == b" ":
             gap += 1
     bits = bytearray(max(gaps, default=0) // 8 + 1)
     for gap in gaps:

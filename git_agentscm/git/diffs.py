@@ -93,7 +93,7 @@ def of_blobs(repo: Repository, pairs: Sequence[Sequence[str]]) -> dict[Sequence[
         ]
         for some in numbered
     ]
-    options = ("--no-renames", "--histogram", "--no-indent-heuristic", "--inter-hunk-context=0", "-U3")
+    options = ("--no-renames", "--histogram", "--no-indent-heuristic", "--inter-hunk-context=0", "-U1")
     output = b"".join(repo.map(lambda two: repo.with_files(folder).run(*_DIFF_TREE, *options, *two), sides))
     parts = re.split(rb"(?m)^diff --git a/(\d+) .*\n(?:[-+i].*\n)*", output)
     found = dict(zip(map(int, parts[1::2]), parts[2::2], strict=True))

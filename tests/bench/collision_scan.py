@@ -88,7 +88,7 @@ def one_file(root, runs):
 
 
 def large_file(root):
-    """Each branch edits one line of a 50 MB file. A stand-in for git adds up the CPU of `merge-tree`."""
+    """Each branch edits one line of a 50 MB file. A stand-in for git adds up the CPU of merges and diffs."""
     new_repository(folder := root / "large")
     text = "".join(f"line {number}\n" for number in range(1, 4_000_001))
     for name, line in {"base": 0, "a": 4, "b": 4, "c": 3_000_000}.items():
@@ -97,25 +97,29 @@ def large_file(root):
         parent = "from refs/heads/base\n" if line else ""
         stream = f"{head}{parent}M 100644 inline file\ndata {len(edited)}\n{edited}\n"
         run(folder, "git", "fast-import", "--quiet", stdin=stream)
-    git, log = shutil.which("git"), root / "merges"
+    git, logs = shutil.which("git"), (root / "merges", root / "diffs")
     (root / "git").write_text(
-        f'#!/bin/bash\n[[ " $* " = *" merge-tree "* ]] || exec "{git}" "$@"\n'
-        f'TIMEFORMAT="%U %S"; {{ time "{git}" "$@" 2>&3; }} 3>&2 2>>"{log}"\n'
+        f'#!/bin/bash\ncase " $* " in *" merge-tree "*) log="{logs[0]}";;\n'
+        f'*" --histogram "*) log="{logs[1]}";; *) exec "{git}" "$@";; esac\n'
+        f'TIMEFORMAT="%U %S"; {{ time "{git}" "$@" 2>&3; }} 3>&2 2>>"$log"\n'
     )
     (root / "git").chmod(0o755)
     ENV["PATH"] = f"{root}:{ENV['PATH']}"
     for names in ("ab", "ac", "abc"):
         shutil.rmtree(folder / ".git/agentscm", ignore_errors=True)
-        log.write_text("")
+        for log in logs:
+            log.write_text("")
         cpu, output = cpu_seconds(folder, "git-agentscm", *OURS[2:], *(f"--refs={name}" for name in names))
         pairs = json.loads(output)["result"]["collisions"]
         found = {"".join(pair["items"]): pair["git_merge"]["result"] for pair in pairs}
         expected = map("".join, itertools.combinations(names, 2))
         if found != {pair: "conflict" if pair == "ab" else "clean" for pair in expected}:
             raise SystemExit(f"only a and b conflict, and we found {found}")
-        merging = sum(map(float, log.read_text().split()))
+        merging, diffing = (sum(map(float, log.read_text().split())) for log in logs)
         ratio = f"{cpu / merging:.1f} x" if "b" in names else "which need not merge the file"
         print(f"{found}: {cpu:.1f} s of CPU, {merging:.1f} s in merge-tree, {ratio}")
+        if diffing:
+            print(f"    {diffing:.1f} s in diffs that spare merges; {cpu / (merging + diffing):.1f} x both")
 
 
 def script(folder):

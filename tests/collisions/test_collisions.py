@@ -207,10 +207,11 @@ def test_line_ranges_are_in_each_sides_own_file_and_diff_shows_only_those_hunks(
     assert ("+longer" in said, "+short" in said) == (True, False)
 
 
-def test_line_ranges_in_a_large_file_allow_for_the_other_sides_clean_changes(team):
+@pytest.mark.parametrize("clean", [40, 4400])
+def test_line_ranges_in_a_large_file_allow_for_the_other_sides_clean_changes(team, clean):
     rows = [f"{number:0999}\n" for number in range(9000)]
     team.commit("Large", {"large": "".join(rows)})
-    for name, edits in {"one": {4400: "x\ny\nz\n", 4500: "one\n"}, "two": {4500: "two\n"}}.items():
+    for name, edits in {"one": {clean: "x\ny\nz\n", 4500: "one\n"}, "two": {4500: "two\n"}}.items():
         team.git("switch", "-c", name, "main")
         team.commit(name, {"large": "".join(edits.get(number, row) for number, row in enumerate(rows))})
     team.git("switch", "main")
