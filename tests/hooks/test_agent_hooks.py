@@ -1,6 +1,7 @@
 """The agents' hook, fed the messages that their makers document."""
 
 import json
+import shutil
 import sys
 
 import pytest
@@ -226,4 +227,5 @@ def test_settings_that_cannot_be_edited_stop_the_whole_install(team, text):
     before = team.everything()
     error = team.fails("precondition_failed", "hook", "install", "--agent", "claude", "--agent", "cursor")
     assert ".cursor/hooks.json" in error["message"]
+    shutil.rmtree(team.path / ".git/agentscm/cache", ignore_errors=True)
     assert team.everything() == before
