@@ -73,7 +73,7 @@ def from_rules(repo, merge, base):
     found = {}
     for advice in Adviser(repo, merge, base).advise():
         found[advice.path] = None
-        for rules, files in advice.candidates[:1]:
+        for rules, files, *_ in advice.candidates[:1]:
             found[advice.path] = rules[0], files[advice.path] and files[advice.path].oid
     return found
 
