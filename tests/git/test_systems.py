@@ -159,6 +159,16 @@ def test_names_are_composed_if_git_is_set_to(series, setting, name):
     assert f"{name}/**" in series.patches()[0]["scope"]
 
 
+def test_a_branch_is_composed_wherever_it_is_named(team):
+    team.git("config", "core.precomposeUnicode", "true")
+    team.branch(COMPOSED, a={3: "fix"})
+    team.ok("propose", DECOMPOSED, "--local")
+    assert "+fix" in team.says("review", "diff", DECOMPOSED)
+    team.ok("review", "approve", DECOMPOSED, "--as", "bob")
+    team.ok("land", DECOMPOSED)
+    assert team.rev("main^{tree}") == team.rev(f"{COMPOSED}^{{tree}}")
+
+
 def test_windows_is_told_to_use_wsl(team):
     start = "from git_agentscm.interfaces.main import main, sys; sys.platform = 'win32'; main()"
     said = team.process(sys.executable, "-c", start, "status")

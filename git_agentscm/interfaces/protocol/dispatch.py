@@ -34,7 +34,9 @@ from git_agentscm.store.model import first_problem
 _WHAT_IS_LEFT = command_line("operation", "status")
 # The arguments that name files or branches, at any depth. Other text is recorded as it was given.
 _NAMES = {"path", "paths", "new_path", "place", "directory", "moves", "document", "exports", "manifest"}
-_NAMES |= {"scope", "bookkeeping_scope", "glob", "add", "remove", "branch", "base", "onto"}
+_NAMES |= {"scope", "bookkeeping_scope", "glob", "add", "remove", "ledger", "documents", "rev", "revision"}
+_NAMES |= {"branch", "branches", "downstream_branch", "into", "base", "onto", "upstream", "upstream_ref"}
+_NAMES |= {"target", "change", "on", "revert", "work_id", "review_id", "draft_id", "drafts"}
 
 
 @dataclass
