@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import zlib
+from pathlib import Path
 
 import pytest
 from agents import caller, send, session
@@ -129,6 +130,20 @@ def test_a_file_is_one_in_any_case_and_an_earlier_hook_runs_without_links(disk):
     assert team.holders() == dict.fromkeys([*team.git("ls-files", "src").split(), "src/new.py"], me)
     team.commit("Again")
     assert team.runs() == ["ran"]
+
+
+def test_clean_keeps_no_copy_of_the_branchs_files_on_a_disk_without_modes(disk):
+    team = Team(disk / "team")
+    team.branch("fix", a={3: "fix"})
+    team.git("worktree", "add", "../side", "fix")
+    team.git("merge", "fix")
+    (team.path / ".git/info").mkdir(exist_ok=True)
+    (team.path / ".git/info/exclude").write_text("notes\n")
+    (disk / "side/notes").write_text("mine")
+    (removed,) = team.ok("work", "clean")["removed"]
+    assert [each.name for each in Path(removed["ignored_files"]).iterdir()] == ["notes"]
+    team.ok("undo")
+    assert (disk / "side/notes").read_text() == "mine" and not Repo(disk / "side").git("status", "-s")
 
 
 def test_a_tool_acts_in_the_worktree_that_the_clients_root_names_in_any_case(disk):

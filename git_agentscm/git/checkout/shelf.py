@@ -58,19 +58,21 @@ def contents(repo: Repository, folder: Path, commit: str) -> Iterator[tuple[Path
     """All that is in a worktree's folder, and whether any checkout of `commit` would have just the same."""
     files = trees.files(repo, commit)
     known = {*files, *(str(parent) for name in files for parent in PurePosixPath(name).parents)}
+    # A disk without modes shows every file as executable, even the one that git wrote for itself.
+    has_modes = repo.enabled("core.filemode") or not os.access(folder / ".git", os.X_OK)
     for path in folder.rglob("*"):
         name = path.relative_to(folder).as_posix()
         if _is_folder(path):
             yield path, name in known
         else:
-            yield path, name == ".git" or (name in files and _holds(path, files[name]))
+            yield path, name == ".git" or (name in files and _holds(path, files[name], has_modes=has_modes))
 
 
 def _is_folder(path: Path) -> bool:
     return path.is_dir() and not path.is_symlink()
 
 
-def _holds(file: Path, entry: trees.Entry) -> bool:
+def _holds(file: Path, entry: trees.Entry, *, has_modes: bool) -> bool:
     """No filter has a say, since one may drop what is only in the file."""
     import hashlib
 
@@ -81,4 +83,4 @@ def _holds(file: Path, entry: trees.Entry) -> bool:
     else:
         return False
     digest = hashlib.new("sha1" if len(entry.oid) == 40 else "sha256", b"blob %d\0" % len(content) + content)
-    return entry == (mode, digest.hexdigest())
+    return entry.oid == digest.hexdigest() and (entry.mode == mode or not has_modes)
