@@ -4,8 +4,8 @@ import contextlib
 import re
 from collections.abc import Iterable, Iterator
 
-from git_agentscm.git import commits, ref_files
-from git_agentscm.git.disk import spelling
+from git_agentscm.git import commits
+from git_agentscm.git.disk import ref_files, spelling
 from git_agentscm.git.errors import Error, LostRace, moved_meanwhile, unmet
 from git_agentscm.git.process import Coprocess, is_a_passing_lock
 from git_agentscm.git.repository import Repository

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from git_agentscm.git import history, refs
+from git_agentscm.git import refs, short_walks
 from git_agentscm.git.errors import Error, LostRace
 from git_agentscm.git.process import lines, readable
 from git_agentscm.git.refs import HEADS, Swap
@@ -135,7 +135,7 @@ def _complete(repo: Repository, remote: str, listed: dict[str, str], unrelated: 
     tracking = [f"refs/remotes/{remote}/{ref.removeprefix(HEADS)}" for ref in listed if remote in names(repo)]
     copies = list(refs.read(repo, *listed, *tracking).values()) if 0 < len(listed) <= _FEW else []
     oids = [oid for oid in listed.values() if oid not in copies]
-    if not oids or history.nearby(repo, oids, copies) == {}:
+    if not oids or short_walks.nearby(repo, oids, copies) == {}:
         return True
     walk = ("rev-list", "--objects", "--quiet", "--missing=allow-promisor", "--stdin")
     known = () if unrelated else ("--not", "--all")

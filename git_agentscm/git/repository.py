@@ -10,8 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar, cast
 
-from git_agentscm.git import ref_files
-from git_agentscm.git.disk import spelling
+from git_agentscm.git.disk import ref_files, spelling
 from git_agentscm.git.errors import Error
 from git_agentscm.git.objects import Objects
 from git_agentscm.git.process import Git, readable

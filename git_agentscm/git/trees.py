@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from git_agentscm.git.disk.ref_files import AskGit
 from git_agentscm.git.process import Git
-from git_agentscm.git.ref_files import AskGit
 from git_agentscm.git.repository import Repository
 
 DIRECTORY, FILE, SUBMODULE = "40000", "100644", "160000"

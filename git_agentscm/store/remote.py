@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from git_agentscm.git import history, refs, remotes
+from git_agentscm.git import history, refs, remotes, short_walks
 from git_agentscm.git.errors import LostRace
 from git_agentscm.git.repository import Repository
 from git_agentscm.store import kinds, namespace, retry, unions
@@ -79,7 +79,7 @@ class Remote:
         """The commits that `tips` reach, and neither the remote's refs nor `beside` do. Newest first."""
         if not (tips := list(tips)):
             return []
-        return history.walk(self.repo, tips, [*self.tips, *beside], *history.AS_THEY_ARE)
+        return history.walk(self.repo, tips, [*self.tips, *beside], *short_walks.AS_THEY_ARE)
 
     def has(self, commit: str) -> bool:
         return not self.lacks([commit])
@@ -87,7 +87,7 @@ class Remote:
     @cached_property
     def tips(self) -> list[str]:
         """Those that this clone has too. For a branch that has moved on, its tip as last fetched."""
-        known = history.present(self.repo, set(self.listed.values()))
+        known = short_walks.present(self.repo, set(self.listed.values()))
         if self.destination == self.name and self.name in remotes.names(self.repo):
             tracking = f"refs/remotes/{self.name}/"
             for ref, commit in refs.read(self.repo, tracking).items():

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from world import Repo
 
-from git_agentscm.git import history, remotes
+from git_agentscm.git import history, remotes, short_walks
 from git_agentscm.git.repository import Repository
 
 SEEDS = range(int(os.environ.get("AGENTSCM_TEST_SEEDS", "4")))
@@ -91,7 +91,7 @@ def test_the_commits_that_are_present_are_those_that_git_finds(tmp_path, size):
     made.git("tag", "-m", "A tag", "tree", f"{every[0]}^{{tree}}")
     asked = {*every[1:], *made.refs("refs/tags").values(), made.rev(f"{every[0]}^{{tree}}"), "1" * 40}
     with Repository(made.path) as repo:
-        assert history.present(repo, asked) == set(every)
+        assert short_walks.present(repo, asked) == set(every)
 
 
 def test_a_commit_that_came_without_its_parent_is_fetched_again(tmp_path):

@@ -12,7 +12,7 @@ from git_agentscm.checks import gates
 from git_agentscm.checks.judge import CheckStatus, Judge, applies
 from git_agentscm.checks.rules import Check
 from git_agentscm.core.command import Context
-from git_agentscm.git import commits, history, refs
+from git_agentscm.git import commits, history, refs, short_walks
 from git_agentscm.git.errors import Error, command_line
 from git_agentscm.git.repository import Repository
 
@@ -75,7 +75,7 @@ def _revert_command(authority: Authority, commit: str) -> str:
     return command_line("land", "--revert", commit[:10], "-m", "WHY", *push)
 
 
-def line_of(repo: Repository, tip: str) -> dict[str, history.Node]:
+def line_of(repo: Repository, tip: str) -> dict[str, short_walks.Node]:
     """The target's commits whose evidence counts, the newest first."""
     return history.graph(repo, tip, [], "--first-parent", f"--max-count={_MOST_COMMITS}")
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from git_agentscm.git import ref_files, refs, trees
+from git_agentscm.git import refs, trees
 from git_agentscm.git.checkout import index, worktree
-from git_agentscm.git.disk import spelling
+from git_agentscm.git.disk import ref_files, spelling
 from git_agentscm.git.repository import Repository
 
 # An untracked file is read in full on every look, so a forgotten data set would stall them all.

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from git_agentscm.git import commits, history
 from git_agentscm.git.commits import Commit
 from git_agentscm.git.errors import Error, unmet
-from git_agentscm.git.history import Node
 from git_agentscm.git.repository import Repository
+from git_agentscm.git.short_walks import Node
 
 SUPERSEDES = "Agentscm-Supersedes"
 
