@@ -109,6 +109,9 @@ class Repository(Git):
         special = (key for key in self.settings if key.startswith(keys) and not key.endswith(_HARMLESS))
         if any(self.settings[key] != "none" for key in special):
             return None
+        return self._objects_folder()
+
+    def _objects_folder(self) -> Path:
         return Path(self.env.get("GIT_OBJECT_DIRECTORY") or self.common_dir / "objects")
 
     @cached_property
@@ -261,7 +264,7 @@ class Repository(Git):
         """
         self.objects.close()
         self._shared.clear()  # Their processes would not see the new folder.
-        kept = self.env.get("GIT_OBJECT_DIRECTORY") or self.common_dir / "objects"
+        kept = self._objects_folder()
         folder = self.scratch / "objects"
         (folder / "info").mkdir(parents=True)
         (folder / "info" / "alternates").write_bytes(os.fsencode(kept) + b"\n")

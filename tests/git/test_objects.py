@@ -9,11 +9,17 @@ from git_agentscm.git.errors import Error
 from git_agentscm.git.repository import Repository
 
 
-@pytest.mark.parametrize("option", ["--object-format=sha1", "--object-format=sha256", "--shared=0660"])
-def test_objects_are_stored_as_hash_object_stores_them(team, option):
-    dice, ours, gits = random.Random(31), team.path.parent / "ours", team.path.parent / "gits"
-    for place in (ours, gits):
-        team.git("init", "--bare", option, str(place))
+@pytest.fixture(params=["--object-format=sha1", "--object-format=sha256", "--shared=0660"])
+def twins(team, request):
+    """Two empty repositories of one kind: one for us to write to, and one for git."""
+    places = team.path.parent / "ours", team.path.parent / "gits"
+    for place in places:
+        team.git("init", "--bare", request.param, str(place))
+    return places
+
+
+def test_objects_are_stored_as_hash_object_stores_them(team, twins):
+    dice, (ours, gits) = random.Random(31), twins
     with Repository(ours) as repo:
         for content in (dice.randbytes(size) for size in (0, 1, 100, 100_000)):
             oid = team.git("-C", str(gits), "hash-object", "-w", "--stdin", stdin=content)
@@ -27,11 +33,8 @@ def test_objects_are_stored_as_hash_object_stores_them(team, option):
     assert modes[0] == modes[1]
 
 
-@pytest.mark.parametrize("option", ["--object-format=sha1", "--object-format=sha256", "--shared=0660"])
-def test_a_pack_gets_the_name_and_index_that_index_pack_gives_it(team, option):
-    dice, ours, gits = random.Random(31), team.path.parent / "ours", team.path.parent / "gits"
-    for place in (ours, gits):
-        team.git("init", "--bare", option, str(place))
+def test_a_pack_gets_the_name_and_index_that_index_pack_gives_it(team, twins):
+    dice, (ours, gits) = random.Random(31), twins
     with Repository(ours) as repo:
         entry = b"100644 %06d\0" + bytes.fromhex(repo.objects.write("blob", b"")).replace(b"%", b"%%")
         made = (b"".join(entry % n for n in range(size)) for size in dice.sample(range(3000), 60))
